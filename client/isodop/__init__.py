@@ -1,0 +1,1 @@
+"""SAR geometry over HTTP."""

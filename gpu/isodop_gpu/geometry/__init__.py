@@ -1,0 +1,1 @@
+"""Radar geometry: sensors, terrain, and the jobs that join them."""

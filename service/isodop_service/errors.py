@@ -1,0 +1,29 @@
+"""Refusals. Each becomes a problem document, and its message names the field and the cause."""
+
+from typing import ClassVar
+
+
+class Refusal(Exception):
+    status: ClassVar[int]
+    headers: ClassVar[dict[str, str]] = {}
+
+
+class BadInput(Refusal):
+    status = 422
+
+
+class OverLimit(Refusal):
+    status = 413
+
+
+class UnknownId(Refusal):
+    status = 404
+
+
+class InUse(Refusal):
+    status = 409
+
+
+class Unavailable(Refusal):
+    status = 503
+    headers: ClassVar[dict[str, str]] = {"Retry-After": "1"}

@@ -1,0 +1,52 @@
+"""The base class and the field types that every model shares."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema, PydanticCustomError, core_schema
+
+OVER_LIMIT = "over_limit"
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+@dataclass(frozen=True)
+class Limit:
+    """Bounds a list's length or an integer's size before anything else looks at it. Passing it is a 413."""
+
+    most: int
+    unit: str
+
+    def _check(self, value: Any) -> Any:
+        size = len(value) if isinstance(value, list) else abs(value) if isinstance(value, int) else 0
+        if size > self.most:
+            raise PydanticCustomError(OVER_LIMIT, f"over the limit of {self.most:,} {self.unit}")
+        return value
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_before_validator_function(self._check, handler(source))
+
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        described = handler(schema)
+        if described.get("type") == "array":
+            return {**described, "maxItems": self.most}
+        return {"minimum": -self.most, **described, "maximum": self.most}
+
+
+def _check_divisor(value: float) -> float:
+    if value == 0:
+        raise ValueError("must not be zero")
+    if not 1e-300 <= abs(value) <= 1e300:
+        raise ValueError("must be between 1e-300 and 1e300 in size")
+    return value
+
+
+Divisor = Annotated[float, AfterValidator(_check_divisor)]
+Positive = Annotated[float, Field(gt=0), AfterValidator(_check_divisor)]
+Numbers = Annotated[list[float], FailFast()]
+Vector = Annotated[list[float], Field(min_length=3, max_length=3), FailFast()]
+ObjectId = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]

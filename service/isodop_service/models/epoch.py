@@ -1,0 +1,38 @@
+"""Calendar time. Everything else counts seconds from an epoch, since float64 Unix time is only good to 2 mm."""
+
+from datetime import datetime, timedelta
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, WithJsonSchema
+
+_PATTERN = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?Z?$"
+
+
+def _split(epoch: str) -> tuple[datetime, float]:
+    whole, _, decimals = epoch.removesuffix("Z").partition(".")
+    return datetime.fromisoformat(whole), float(f"0.{decimals}")
+
+
+def _check_calendar(epoch: str) -> str:
+    _split(epoch)
+    return epoch
+
+
+Epoch = Annotated[
+    str,
+    Field(pattern=_PATTERN),
+    AfterValidator(_check_calendar),
+    # Not `date-time`: generated clients would cut it to microseconds, which is 7 mm along the track.
+    WithJsonSchema({"type": "string", "pattern": _PATTERN, "description": "UTC, with up to nine decimals."}),
+]
+
+
+def seconds_between(start: str, stop: str) -> float:
+    (start_whole, start_fraction), (stop_whole, stop_fraction) = _split(start), _split(stop)
+    return (stop_whole - start_whole).total_seconds() + (stop_fraction - start_fraction)
+
+
+def epoch_after(epoch: str, seconds: float) -> str:
+    """The calendar time `seconds` after `epoch`, to the microsecond."""
+    whole, fraction = _split(epoch)
+    return (whole + timedelta(seconds=fraction + seconds)).isoformat(timespec="microseconds") + "Z"
