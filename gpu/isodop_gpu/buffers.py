@@ -1,0 +1,47 @@
+"""Host buffers that come back to their pool when the last view of them dies.
+
+The event loop sends a buffer uncopied, and later than it was handed over. Only the end of every reference to it
+shows that the socket has finished; reusing it any sooner corrupts a slow reader's reply without a sign.
+"""
+
+import threading
+import weakref
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from isodop_gpu.arrays import Bytes
+
+_SMALLEST = 2**16
+
+
+class BufferPool:
+    def __init__(self, allocate: Callable[[int], Bytes], most_idle_bytes: int = 256 * 2**20) -> None:
+        self._allocate = allocate
+        self._most_idle_bytes = most_idle_bytes
+        self._idle: defaultdict[int, list[Bytes]] = defaultdict(list)
+        self._idle_bytes = 0
+        self._lock = threading.RLock()  # the garbage collector can return a buffer in the middle of `take`
+        self.bytes_in_use = 0
+
+    def take(self, size: int) -> Bytes:
+        capacity = max(_SMALLEST, 1 << (size - 1).bit_length())
+        with self._lock:
+            block = self._idle[capacity].pop() if self._idle[capacity] else None
+            self._idle_bytes -= 0 if block is None else capacity
+        if block is None:
+            block = self._allocate(capacity)
+        with self._lock:
+            self.bytes_in_use += capacity
+        # Through a memoryview, so that NumPy makes `lease`, and not `block`, the base of every later view.
+        lease = np.frombuffer(block.data, np.uint8, size)
+        weakref.finalize(lease, self._give_back, block)
+        return lease
+
+    def _give_back(self, block: Bytes) -> None:
+        with self._lock:
+            self.bytes_in_use -= block.size
+            if self._idle_bytes + block.size <= self._most_idle_bytes:
+                self._idle[block.size].append(block)
+                self._idle_bytes += block.size

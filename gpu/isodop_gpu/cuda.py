@@ -1,0 +1,139 @@
+"""The CUDA back end. Each thread has a stream of its own, so one batch is copied while the next is computed."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isodop_gpu.arrays import Bytes
+from isodop_gpu.backend import Backend, Device, DeviceMemory
+from isodop_gpu.buffers import BufferPool
+from isodop_gpu.errors import BackendUnavailable, DeviceFault, OutOfDeviceMemory
+from isodop_gpu.modules import Module
+from isodop_gpu.structs import Struct
+
+# No contraction: the compiler would fuse differently from one kernel to the next, and bits would differ.
+NVRTC_OPTIONS = ("--std=c++17", "--fmad=false")
+_BLOCK_THREADS = 128  # as in platform.cuh
+_OUT_OF_MEMORY = 2  # in the runtime's codes and the driver's
+
+
+class CudaBackend(Backend):
+    name = "cuda"
+
+    def __init__(self, cache: Path, *, device: int = 0, memory_limit: int | None = None) -> None:
+        super().__init__()
+        os.environ.setdefault("CUPY_CACHE_DIR", str(cache / "cuda"))
+        try:
+            import cupy
+        except ImportError as error:
+            raise BackendUnavailable(
+                f"CuPy cannot be imported ({error}); install the extra cuda12 or cuda13"
+            ) from error
+        self._cuda = cupy.cuda
+        self._raw_module = cupy.RawModule
+        self._index = device
+        self._local = threading.local()
+        try:
+            properties = self._cuda.runtime.getDeviceProperties(device)
+            self._cuda.Device(device).use()
+            self._pool = self._cuda.MemoryPool()
+            self._pool.set_limit(size=memory_limit or 0)
+            versions = self._cuda.nvrtc.getVersion(), self._cuda.runtime.driverGetVersion()
+        except Exception as error:  # a missing library, driver or card each raises a type of its own
+            raise BackendUnavailable(f"CUDA device {device} is not usable: {error}") from error
+        self.buffers = BufferPool(self._pinned)
+        self.device = Device(
+            name=properties["name"].decode(),
+            architecture=f"sm_{properties['major']}{properties['minor']}",
+            memory_bytes=min(properties["totalGlobalMem"], memory_limit or properties["totalGlobalMem"]),
+        )
+        self.toolchain = f"cupy {cupy.__version__} {versions} {self.device.architecture} {NVRTC_OPTIONS}"
+
+    @contextmanager
+    def stream(self) -> Iterator[Any]:
+        """This thread's stream, with CUDA's errors turned into the back end's."""
+        try:
+            if not hasattr(self._local, "stream"):
+                self._cuda.Device(self._index).use()
+                self._local.stream = self._cuda.Stream(non_blocking=True)
+            with self._local.stream:
+                yield self._local.stream
+        except self._cuda.memory.OutOfMemoryError as error:
+            raise OutOfDeviceMemory(str(error)) from None
+        except (self._cuda.runtime.CUDARuntimeError, self._cuda.driver.CUDADriverError) as error:
+            if error.status == _OUT_OF_MEMORY:
+                raise OutOfDeviceMemory(str(error)) from None
+            self.fault = str(error)
+            raise DeviceFault(self.fault) from error
+
+    def _compile(self, module: Module) -> Any:
+        with self.stream():
+            compiled = self._raw_module(code=module.source, options=NVRTC_OPTIONS)
+            try:
+                compiled.compile()
+            except self._cuda.compiler.CompileException as error:
+                raise BackendUnavailable(f"NVRTC cannot compile {module.path.name}: {error}") from error
+            return compiled
+
+    def launch(self, module: Module, kernel: str, parameters: Struct, blocks: int) -> None:
+        compiled = self.load(module)
+        packed = bytes(parameters)
+        with self.stream():
+            # CuPy passes an array of one element by value.
+            compiled.get_function(kernel)((blocks,), (_BLOCK_THREADS,), (np.frombuffer(packed, f"V{len(packed)}"),))
+
+    def upload(self, array: NDArray[Any]) -> DeviceMemory:
+        contiguous = np.ascontiguousarray(array)
+        with self.stream() as stream:
+            memory = self._allocate(contiguous.nbytes)
+            memory.owner.copy_from_host_async(contiguous.ctypes.data, memory.size, stream)
+            stream.synchronize()
+            return memory
+
+    def zeros(self, size: int) -> DeviceMemory:
+        with self.stream() as stream:
+            memory = self._allocate(size)
+            memory.owner.memset_async(0, size, stream)
+            return memory
+
+    def download(self, memory: DeviceMemory) -> Bytes:
+        host = np.empty(memory.size, np.uint8)
+        with self.stream() as stream:
+            memory.owner.copy_to_host_async(host.ctypes.data, memory.size, stream)
+            stream.synchronize()
+        return host
+
+    @contextmanager
+    def writing_to(self, regions: Sequence[Bytes]) -> Iterator[list[int]]:
+        with self.stream() as stream:
+            twins = [self._allocate(region.nbytes) for region in regions]
+            try:
+                yield [twin.pointer for twin in twins]
+                for twin, region in zip(twins, regions, strict=True):
+                    twin.owner.copy_to_host_async(region.ctypes.data, twin.size, stream)
+            finally:
+                stream.synchronize()  # after a failure too: no memory may be reused while a kernel still has it
+                twins.clear()
+
+    def drop_caches(self) -> None:
+        super().drop_caches()
+        with self.stream():
+            self._pool.free_all_blocks()
+
+    def device_bytes_in_use(self) -> int:
+        return int(self._pool.total_bytes())
+
+    def _allocate(self, size: int) -> DeviceMemory:
+        pointer = self._pool.malloc(size)
+        return DeviceMemory(pointer.ptr, size, pointer)
+
+    def _pinned(self, size: int) -> Bytes:
+        with self.stream():
+            memory = self._cuda.PinnedMemoryPointer(self._cuda.PinnedMemory(size), 0)
+        return np.frombuffer(memory, np.uint8, size)

@@ -1,0 +1,39 @@
+"""A polynomial of two variables, and its view for kernels."""
+
+from dataclasses import dataclass
+
+from isodop_gpu.arrays import Floats
+from isodop_gpu.backend import Backend, DeviceMemory
+from isodop_gpu.structs import DivisorStruct, Double, Int, Pointer, Struct
+
+MOST_ORDER = 31  # as in poly2d.cuh
+
+
+class Poly2dStruct(Struct):
+    _fields_ = (
+        ("coeffs", Pointer),
+        ("x_order", Int),
+        ("y_order", Int),
+        ("x_mean", Double),
+        ("y_mean", Double),
+        ("x_norm", DivisorStruct),
+        ("y_norm", DivisorStruct),
+    )
+
+
+@dataclass(frozen=True)
+class Poly2d:
+    coeffs: Floats  # [y order + 1, x order + 1]
+    x_mean: float = 0.0
+    y_mean: float = 0.0
+    x_norm: float = 1.0
+    y_norm: float = 1.0
+
+    def view(self, backend: Backend, memory: list[DeviceMemory]) -> Poly2dStruct:
+        """Upload the coefficients. The view is good while `memory`, to which they are added, is kept."""
+        y_terms, x_terms = self.coeffs.shape
+        if max(y_terms, x_terms) > MOST_ORDER + 1:
+            raise ValueError(f"kernels take orders up to {MOST_ORDER}")
+        memory.append(backend.upload(self.coeffs.astype(float)))
+        norms = DivisorStruct.of(self.x_norm), DivisorStruct.of(self.y_norm)
+        return Poly2dStruct(memory[-1].pointer, x_terms - 1, y_terms - 1, self.x_mean, self.y_mean, *norms)

@@ -1,0 +1,43 @@
+"""Choosing a back end."""
+
+import logging
+from pathlib import Path
+from typing import Literal
+
+from isodop_gpu.backend import Backend
+from isodop_gpu.cpu import CpuBackend
+from isodop_gpu.cuda import CudaBackend
+from isodop_gpu.errors import BackendUnavailable, DeviceFault, OutOfDeviceMemory
+from isodop_gpu.evaluate import EVALUATE
+
+Choice = Literal["auto", "cuda", "cpu"]
+log = logging.getLogger("isodop")
+
+
+def open_backend(
+    choice: Choice,
+    cache: Path,
+    *,
+    threads: int | None = None,
+    instruction_set: str | None = None,
+    cuda_device: int = 0,
+    cuda_memory_limit: int | None = None,
+) -> Backend:
+    """A back end that has compiled and loaded a kernel, which is the only proof that it works."""
+    reason = "it was asked for"
+    if choice != "cpu":
+        try:
+            backend = CudaBackend(cache, device=cuda_device, memory_limit=cuda_memory_limit)
+            return _proven(backend, reason if choice == "cuda" else "a GPU works")
+        except (BackendUnavailable, DeviceFault, OutOfDeviceMemory) as error:
+            if choice == "cuda":
+                raise BackendUnavailable(f"the cuda back end was asked for, but {error}") from error
+            reason = str(error)
+    return _proven(CpuBackend(cache, threads=threads, instruction_set=instruction_set), reason)
+
+
+def _proven(backend: Backend, reason: str) -> Backend:
+    backend.load(EVALUATE)
+    device = backend.device
+    log.info("Using the %s back end (%s, %s) because %s", backend.name, device.name, device.architecture, reason)
+    return backend
