@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
@@ -47,6 +47,6 @@ def _check_divisor(value: float) -> float:
 
 Divisor = Annotated[float, AfterValidator(_check_divisor)]
 Positive = Annotated[float, Field(gt=0), AfterValidator(_check_divisor)]
-Numbers = Annotated[list[float], FailFast()]
-Vector = Annotated[list[float], Field(min_length=3, max_length=3), FailFast()]
+Numbers = Annotated[list[float], Field(fail_fast=True)]
+Vector = Annotated[list[float], Field(min_length=3, max_length=3), Field(fail_fast=True)]
 ObjectId = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]

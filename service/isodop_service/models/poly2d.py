@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import FailFast, Field, field_validator
+from pydantic import Field, field_validator
 
 from isodop_service import limits
 from isodop_service.models.base import Divisor, Limit, Model, Numbers
@@ -14,7 +14,7 @@ Coefficients = Annotated[Numbers, Field(min_length=1), _ORDER_LIMIT]
 class Poly2d(Model):
     """The sum of coeffs[i][j] * ((y - y_mean) / y_norm)^i * ((x - x_mean) / x_norm)^j; x is range, y is azimuth."""
 
-    coeffs: Annotated[list[Coefficients], Field(min_length=1), FailFast(), _ORDER_LIMIT]
+    coeffs: Annotated[list[Coefficients], Field(min_length=1), Field(fail_fast=True), _ORDER_LIMIT]
     """A row for each power of y, a column for each power of x."""
     x_mean: float = 0.0
     y_mean: float = 0.0

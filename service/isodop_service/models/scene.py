@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import FailFast, Field, model_validator
+from pydantic import Field, model_validator
 
 from isodop_service import limits
 from isodop_service.models.base import Limit, Model, Numbers, Positive, Vector
@@ -20,9 +20,9 @@ class Orbit(Model):
     epoch: Epoch
     time: Annotated[Numbers, _VECTOR_LIMIT]
     """Seconds after the orbit's own epoch."""
-    position: Annotated[list[Vector], FailFast(), _VECTOR_LIMIT]
+    position: Annotated[list[Vector], Field(fail_fast=True), _VECTOR_LIMIT]
     """ECEF metres."""
-    velocity: Annotated[list[Vector], FailFast(), _VECTOR_LIMIT]
+    velocity: Annotated[list[Vector], Field(fail_fast=True), _VECTOR_LIMIT]
     """ECEF metres a second."""
     interpolation: Literal["hermite", "lagrange"] = "hermite"
     """`hermite` fits positions and velocities of four vectors together; `lagrange` fits each through eight."""
@@ -97,7 +97,9 @@ class GroundRangeScene(OrbitScene):
 
     kind: Literal["ground_range"]
     radar_grid: GroundGrid
-    slant_to_ground: Annotated[list[SlantToGround], Field(min_length=1), FailFast(), Limit(10_000, "records")]
+    slant_to_ground: Annotated[
+        list[SlantToGround], Field(min_length=1), Field(fail_fast=True), Limit(10_000, "records")
+    ]
     """Interpolated linearly in time, and held before the first record and after the last."""
 
 

@@ -1,0 +1,5 @@
+"""`python -m isodop`."""
+
+from isodop.cli import main
+
+main()

@@ -1,0 +1,26 @@
+"""The FastAPI application."""
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from isodop_service import __version__, openapi, problems
+from isodop_service.routes import point_sets, poly2d, service
+from isodop_service.runtime import Runtime
+
+
+def create_app(runtime: Runtime) -> FastAPI:
+    app = FastAPIOffline(  # GPU nodes often have no route to the CDN that /docs would load from
+        title="isodop",
+        version=__version__,
+        summary="SAR geometry over HTTP",
+        license_info={"name": "Apache-2.0", "identifier": "Apache-2.0"},
+        redoc_url=None,
+        separate_input_output_schemas=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.runtime = runtime
+    for routes in (poly2d, point_sets, service):
+        app.include_router(routes.router)
+    problems.install(app)
+    openapi.install(app)
+    return app

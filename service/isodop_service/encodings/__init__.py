@@ -1,0 +1,1 @@
+"""Batches to bytes, one module an encoding."""

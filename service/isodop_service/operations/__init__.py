@@ -1,0 +1,1 @@
+"""From a request to its job, one module an operation."""

@@ -1,0 +1,31 @@
+"""Evaluating polynomials."""
+
+from contextlib import ExitStack
+
+from isodop_gpu.evaluate import EvaluateJob, PolyLayer
+from isodop_gpu.formats import Format
+from isodop_gpu.transforms import Step
+from isodop_service.models import transform
+from isodop_service.models.evaluate import EvaluateRequest
+from isodop_service.operations.common import domain_of, format_of, poly_of
+from isodop_service.runtime import Runtime
+
+
+def evaluate_job(request: EvaluateRequest, runtime: Runtime, held: ExitStack) -> EvaluateJob:
+    layers = {
+        layer.name: PolyLayer(
+            poly_of(layer.poly),
+            [_step(step) for step in layer.transform or ()],
+            format_of(request, layer.name, Format()),
+        )
+        for layer in request.layers
+    }
+    return EvaluateJob(runtime.backend, domain_of(request, runtime.store, held), layers, fast=request.math == "fast")
+
+
+def _step(step: transform.Step) -> Step:
+    if isinstance(step, transform.SqrtStep):
+        return Step(step.op, rounding=step.rounding)
+    if isinstance(step, transform.BesselStep):
+        return Step(step.op, order=step.order)
+    return Step(step.op, tuple(step.model_dump(exclude={"op"}).values()))

@@ -1,0 +1,45 @@
+"""Every failure as a small problem document. None echoes the request."""
+
+import json
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from isodop_gpu.errors import BackendUnavailable, DeviceFault, OutOfDeviceMemory
+from isodop_service.errors import BadInput, Refusal, Unavailable
+from isodop_service.validation import refusal_for
+
+MEDIA_TYPE = "application/problem+json"
+_LONGEST_DETAIL = 1500
+
+_AS_REFUSAL: dict[type[Exception], Refusal] = {
+    OutOfDeviceMemory: Unavailable("the GPU is out of memory"),
+    DeviceFault: Unavailable("the GPU has failed"),
+    BackendUnavailable: Unavailable("a kernel could not be compiled; /health/ready says why"),
+    ClientDisconnect: BadInput("body: the connection closed before it ended"),
+}
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    document = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
+    return Response(json.dumps({**document, "detail": detail[:_LONGEST_DETAIL]}), status, headers, MEDIA_TYPE)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return problem(error.status_code, f"{request.method} {request.url.path[:200]}: {error.detail}", error.headers)
+    if isinstance(error, RequestValidationError):
+        error = refusal_for(error.errors(), None)
+    error = _AS_REFUSAL.get(type(error), error)
+    if isinstance(error, Refusal):
+        return problem(error.status, str(error), error.headers)
+    return problem(500, "the service failed; its log has the cause")
+
+
+def install(app: FastAPI) -> None:
+    for kind in (Refusal, HTTPException, RequestValidationError, *_AS_REFUSAL, Exception):
+        app.add_exception_handler(kind, _answer)

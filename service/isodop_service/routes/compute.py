@@ -1,0 +1,61 @@
+"""The routes of a compute operation, one for each encoding: model -> job -> batches -> encoder -> socket."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
+from typing import Any, TypeVar
+
+from fastapi import APIRouter, Request, Response
+
+from isodop_gpu.job import Job
+from isodop_service import openapi
+from isodop_service.bodies import read_json_bytes, runtime_of
+from isodop_service.encodings.arrow import ArrowEncoder
+from isodop_service.encodings.base import Encoder
+from isodop_service.encodings.npy import NpyEncoder
+from isodop_service.encodings.text import JsonEncoder, NdjsonEncoder
+from isodop_service.models.compute import Batch, ComputeRequest
+from isodop_service.runtime import Runtime
+from isodop_service.streaming import BatchResponse
+from isodop_service.validation import parse
+
+R = TypeVar("R", bound=ComputeRequest)
+ENCODERS: tuple[type[Encoder], ...] = (JsonEncoder, NdjsonEncoder, NpyEncoder, ArrowEncoder)
+
+
+def add_compute_routes(
+    router: APIRouter,
+    path: str,
+    model: type[R],
+    make_job: Callable[[R, Runtime, ExitStack], Job],
+    *,
+    summary: str,
+    example: dict[str, Any],
+) -> None:
+    def handler_for(encoder: type[Encoder]) -> Callable[[Request], Awaitable[Response]]:
+        def prepare(body: bytes, runtime: Runtime) -> Response:
+            asked = parse(model, body)
+            with ExitStack() as held:
+                return BatchResponse(encoder(make_job(asked, runtime, held), asked, runtime.settings), runtime, held)
+
+        async def handler(request: Request) -> Response:
+            body, runtime = await read_json_bytes(request), runtime_of(request)
+            return await runtime.off_loop(lambda: prepare(body, runtime))
+
+        return handler
+
+    described_body = openapi.json_body(model, example)
+    for encoder in ENCODERS:
+        reply: openapi.Responses = openapi.binary_reply(encoder.media_type, encoder.description)
+        if encoder is JsonEncoder:
+            reply = {200: {"description": encoder.description, "model": Batch}}
+        router.add_api_route(
+            path + encoder.suffix,
+            handler_for(encoder),
+            methods=["POST"],
+            operation_id=path.rpartition("/")[2] + encoder.suffix.replace(".", "_"),
+            summary=f"{summary}, as {encoder.suffix or 'JSON'}",
+            description=encoder.description,
+            response_class=Response,
+            responses={**reply, **openapi.refusals(404, 413, 422, 503)},
+            openapi_extra=described_body,
+        )
