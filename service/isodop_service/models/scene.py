@@ -7,11 +7,10 @@ from pydantic import Field, model_validator
 from isodop_service import limits
 from isodop_service.models.base import Limit, Model, Numbers, Positive, Vector
 from isodop_service.models.epoch import Epoch
+from isodop_service.models.image import LookSide, PixelCount
 from isodop_service.models.poly2d import Coefficients, Poly2d
 
 _VECTOR_LIMIT = Limit(limits.STATE_VECTORS, "state vectors")
-PixelCount = Annotated[int, Field(ge=1, le=2**31 - 1)]
-LookSide = Literal["left", "right"]
 
 
 class Orbit(Model):
