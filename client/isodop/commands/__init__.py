@@ -1,0 +1,1 @@
+"""The subcommands of `isodop`, one a module. They convert arguments and leave the work to the library."""
