@@ -1,0 +1,86 @@
+"""A terrain's DEM and geoid, checked against each other and ready for the kernels."""
+
+import json
+from contextlib import ExitStack
+from functools import lru_cache
+from pathlib import Path
+
+from pyproj import CRS
+
+from isodop_gpu.arrays import Floats
+from isodop_gpu.geometry.maps import Raster, Relief
+from isodop_service.errors import BadInput
+from isodop_service.models.raster import RasterInfo
+from isodop_service.models.terrain import Terrain
+from isodop_service.rasters.geotiff import open_geotiff, read_heights
+from isodop_service.rasters.placement import MapGrid
+from isodop_service.store import Store
+
+# The geoid lies between 107 m below the ellipsoid and 86 m above it.
+MOST_GEOID_HEIGHT = 200
+
+_HOW_TO_GIVE_ONE = "upload the geoid as a GeoTIFF to /v1/rasters and give its id as terrain.geoid"
+
+
+def open_surface(store: Store, terrain: Terrain, stack: ExitStack) -> tuple[Raster, Raster | None]:
+    """The DEM and its geoid, if it has one. Neither can be deleted until `stack` closes."""
+
+    def hold(raster_id: str, field: str) -> tuple[RasterInfo, Raster]:
+        stored = stack.enter_context(store.use("rasters", raster_id, field))
+        return _load(stored.path, json.dumps(stored.info), field)
+
+    if terrain.dem is None:
+        raise ValueError("a constant height has no rasters")
+    dem_info, dem = hold(terrain.dem, "terrain.dem")
+    if terrain.geoid is None or terrain.geoid == "none":
+        _check_ellipsoidal(dem_info, caller_says_so=terrain.geoid == "none")
+        return dem, None
+    geoid_info, geoid = hold(terrain.geoid, "terrain.geoid")
+    _check_pair(dem_info, geoid_info)
+    return dem, geoid
+
+
+def _check_ellipsoidal(dem: RasterInfo, *, caller_says_so: bool) -> None:
+    if dem.heights_above == "vertical_datum":
+        problem = '"none" contradicts the DEM' if caller_says_so else "required for this DEM"
+        raise BadInput(
+            f"terrain.geoid: {problem}, whose CRS declares heights above {dem.vertical_datum}; {_HOW_TO_GIVE_ONE}"
+        )
+    if dem.heights_above == "unstated" and not caller_says_so:
+        raise BadInput(
+            "terrain.geoid: required, since the DEM's CRS does not say what its heights are above. For a geoid, as "
+            f'with Copernicus (EGM2008) and SRTM (EGM96), {_HOW_TO_GIVE_ONE}; for the ellipsoid, give "none"'
+        )
+
+
+def _check_pair(dem: RasterInfo, geoid: RasterInfo) -> None:
+    if dem.heights_above == "ellipsoid":
+        raise BadInput(
+            'terrain.geoid: contradicts the DEM, whose CRS declares ellipsoidal heights; leave it out or give "none"'
+        )
+    if geoid.id == dem.id:
+        raise BadInput("terrain.geoid: this is the id of the DEM itself")
+    if max(-geoid.lowest, geoid.highest) > MOST_GEOID_HEIGHT:
+        raise BadInput(
+            f"terrain.geoid: its values run from {geoid.lowest:g} to {geoid.highest:g} m, and a geoid stays within "
+            f"{MOST_GEOID_HEIGHT} m of the ellipsoid; is it a DEM?"
+        )
+    if dem.vertical_datum and geoid.vertical_datum and dem.vertical_datum != geoid.vertical_datum:
+        raise BadInput(
+            f"terrain.geoid: its model is {geoid.vertical_datum}, but the DEM declares heights above "
+            f"{dem.vertical_datum}"
+        )
+
+
+@lru_cache(maxsize=64)
+def _load(path: Path, info_json: str, field: str) -> tuple[RasterInfo, Raster]:
+    """An entry holds no open file, and cannot go stale: the path contains the hash of the bytes."""
+    info = RasterInfo.model_validate_json(info_json)
+
+    def read(rows: slice, columns: slice) -> Floats:
+        with open_geotiff(path) as dataset:
+            return read_heights(dataset, rows, columns, info.metres_per_unit)
+
+    placement = MapGrid(CRS(info.crs), info.geotransform, info.columns, info.rows, field).placement()
+    relief = Relief(info.lowest, info.highest, info.column_step, info.row_step)
+    return info, Raster(info.id, info.columns, info.rows, info.wrap_columns, placement, relief, read)

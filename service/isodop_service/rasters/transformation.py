@@ -1,0 +1,129 @@
+"""The one transformation between a CRS and WGS 84 that holds for an area.
+
+Left to itself PROJ chooses point by point, with jumps of metres at the borders, and quietly takes a worse
+transformation where a grid is absent.
+"""
+
+import warnings
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from pyproj import CRS, Transformer
+from pyproj.aoi import AreaOfInterest
+from pyproj.enums import TransformDirection
+from pyproj.exceptions import ProjError
+from pyproj.network import set_network_enabled  # type: ignore[attr-defined]
+from pyproj.transformer import TransformerGroup
+
+from isodop_gpu.arrays import Floats
+from isodop_service.errors import BadInput
+
+set_network_enabled(False)
+warnings.filterwarnings("ignore", "Best transformation is not available")  # it becomes a refusal
+
+Extent = tuple[float, float, float, float]  # x_min, y_min, x_max, y_max
+Step = dict[str, str]
+
+_WGS84 = "EPSG:4326"
+_TO_DEGREES = {"proj": "unitconvert", "xy_in": "rad", "xy_out": "deg"}
+_CYLINDRICAL = ("merc", "webmerc", "eqc", "cea")
+
+
+class Transformation:
+    """Between a CRS's x and y and WGS 84 degrees, not finite where undefined. Any thread may use it."""
+
+    def __init__(self, pipeline: str) -> None:
+        self._pipeline = pipeline
+        self._transformer = Transformer.from_pipeline(pipeline)
+        steps = [_parameters(step) for step in pipeline.removeprefix("proj=pipeline step ").split(" step ")]
+        self._steps = [step for step in steps if step.get("proj") != "noop"]
+
+    @property
+    def is_identity(self) -> bool:
+        return not self._steps
+
+    @property
+    def sole_projection(self) -> Step | None:
+        """PROJ's parameters of the map projection, where undoing that is all there is to do."""
+        match self._steps:
+            case [{"inv": _} as projection, last] if last == _TO_DEGREES:
+                return {name: value for name, value in projection.items() if name != "inv"}
+        return None
+
+    @property
+    def is_cylindrical(self) -> bool:
+        """Whether longitude is proportional to x."""
+        return self.is_identity or (self.sole_projection or {}).get("proj") in _CYLINDRICAL
+
+    def unwrapped(self) -> "Transformation":
+        """The same, except that on a cylindrical map longitude runs on past 180 degrees as x does."""
+        if self.is_cylindrical and not self.is_identity:
+            return Transformation(self._pipeline.replace("step inv ", "step inv over ", 1))
+        return self
+
+    def to_lon_lat(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        return self._apply(x, y, TransformDirection.FORWARD)
+
+    def from_lon_lat(self, lon: Floats, lat: Floats) -> tuple[Floats, Floats]:
+        return self._apply(lon, lat, TransformDirection.INVERSE)
+
+    def _apply(self, x: Floats, y: Floats, direction: TransformDirection) -> tuple[Floats, Floats]:
+        if x.size == 1:  # pyproj would answer with scalars
+            first, second = self._transformer.transform(x.item(), y.item(), direction=direction)
+            return np.full(x.shape, first), np.full(x.shape, second)
+        return self._transformer.transform(x, y, direction=direction)
+
+
+def best_transformation(crs: CRS, extent: Callable[[], Extent | None], field: str) -> Transformation:
+    """`crs` is horizontal. `extent` is called only where the answer can depend on it."""
+    return _best_for(crs.srs, None if is_on_wgs84(crs) else extent(), field)
+
+
+def is_on_wgs84(crs: CRS) -> bool:
+    return not crs.is_bound and crs.datum is not None and crs.datum.name.startswith("World Geodetic System 1984")
+
+
+def wrap_degrees(angle: Floats) -> Floats:
+    """Into -180..180, leaving what is there already exactly as it is."""
+    return angle - 360 * np.round(angle / 360)
+
+
+@lru_cache(maxsize=256)
+def _best_for(crs: str, extent: Extent | None, field: str) -> Transformation:
+    try:
+        area = _area_of(crs, extent) if extent else None
+        group = TransformerGroup(crs, _WGS84, always_xy=True, area_of_interest=area)  # type: ignore[arg-type]
+        if group.best_available:
+            return Transformation(group.transformers[0].definition)
+    except (ProjError, IndexError):  # pyproj raises the latter, too, for an operation that PROJ cannot run
+        raise BadInput(f"{field}: PROJ has no transformation from this CRS to WGS 84") from None
+    best = group.unavailable_operations[0]
+    grids = ", ".join(grid.short_name for grid in best.grids if not grid.available)
+    raise BadInput(
+        f"{field}: the best transformation from this CRS to WGS 84 needs the grid {grids}, which this server lacks; "
+        "have it installed, or use a CRS on WGS 84"
+    )
+
+
+def _area_of(crs: str, extent: Extent) -> AreaOfInterest | None:
+    """Any transformation is good enough to tell roughly where the extent lies."""
+    x_min, y_min, x_max, y_max = extent
+    share = np.linspace(0, 1, 17)
+    x, y = np.meshgrid(x_min * (1 - share) + x_max * share, y_min * (1 - share) + y_max * share)
+    lon, lat = Transformer.from_crs(crs, _WGS84, always_xy=True).transform(x, y)
+    on_earth = np.isfinite(lon) & (np.abs(lat) <= 90)
+    if not on_earth.any():
+        return None
+    lon, lat = np.sort(wrap_degrees(lon[on_earth])), lat[on_earth]
+    # The area is what the widest gap in longitude leaves, which may lie across the antimeridian.
+    gap = int(np.argmax(np.diff(lon, append=lon[0] + 360)))
+    west, east = lon[(gap + 1) % lon.size], lon[gap]
+    pad = 1e-6  # PROJ ranks by overlap, and a single point has none
+    return AreaOfInterest(
+        max(west - pad, -180), max(lat.min() - pad, -90), min(east + pad, 180), min(lat.max() + pad, 90)
+    )
+
+
+def _parameters(step: str) -> Step:
+    return {name: value for name, _, value in (word.partition("=") for word in step.split())}
