@@ -36,7 +36,7 @@ class CpuBackend(Backend):
         if instruction_set not in (None, *supported):
             raise BackendUnavailable(f"this processor lacks {instruction_set}; it has {', '.join(supported)}")
         instruction_set = instruction_set or supported[0]
-        self._compiler = Compiler(cache / "cpu", instruction_set)
+        self._compiler = Compiler(cache, instruction_set)
         self._threads = threads or usable_cores()
         self._helpers = ThreadPoolExecutor(max(1, self._threads - 1), thread_name_prefix="kernel")
         self.buffers = BufferPool(lambda size: np.empty(size, np.uint8))

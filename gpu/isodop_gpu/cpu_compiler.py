@@ -1,15 +1,15 @@
 """Kernel source to shared libraries, through the system's C++ compiler and a cache on disk."""
 
-import hashlib
 import os
 import platform
 import shlex
+import shutil
 import subprocess
-import tempfile
 from functools import cached_property
 from pathlib import Path
 
 from isodop_gpu.errors import BackendUnavailable
+from isodop_gpu.kernel_cache import KernelCache
 from isodop_gpu.modules import Module
 
 # No contraction: the compiler would fuse differently from one kernel to the next, and bits would differ.
@@ -20,6 +20,7 @@ _FLAGS = (
 _AVX2 = ("avx2", "fma", "bmi2")
 # Widest first. Each name is a flag in /proc/cpuinfo and, after -m, an option of the compiler.
 INSTRUCTION_SETS = {"avx512": (*_AVX2, "avx512f", "avx512dq", "avx512bw", "avx512vl"), "avx2": _AVX2, "baseline": ()}
+_VERSION_FILE = "COMPILER"
 
 
 def processor_fact(name: str) -> str:
@@ -33,27 +34,38 @@ def supported_instruction_sets() -> list[str]:
     return [name for name, needed in INSTRUCTION_SETS.items() if present.issuperset(needed)]
 
 
+def buildable_instruction_sets() -> list[str]:
+    """Those that some processor of this machine's family has."""
+    return list(INSTRUCTION_SETS) if platform.machine() == "x86_64" else ["baseline"]
+
+
 class Compiler:
     def __init__(self, cache: Path, instruction_set: str) -> None:
-        self._cache = cache
+        self._cache = KernelCache(cache, "cpu")
         self._command = shlex.split(os.environ.get("CXX") or "c++")
         self._flags = [*_FLAGS.split(), *(f"-m{feature}" for feature in INSTRUCTION_SETS[instruction_set])]
 
     @cached_property
+    def version(self) -> str:
+        """Of the compiler that is installed or, where none is, of the one that made the prebuilt kernels."""
+        recorded = self._cache.prebuilt / _VERSION_FILE
+        if recorded.exists() and not os.environ.get("CXX") and not shutil.which(self._command[0]):
+            return recorded.read_text(encoding="utf-8")
+        return self._run(["--version"]).partition("\n")[0]
+
+    @cached_property
     def identity(self) -> str:
-        version = self._run(["--version"]).partition("\n")[0]
-        return " ".join([version, platform.machine(), *self._command[1:], *self._flags])
+        return " ".join([self.version, platform.machine(), *self._command[1:], *self._flags])
 
     def library(self, module: Module) -> Path:
-        key = hashlib.sha256(f"{self.identity}\n{module.checked_source}".encode()).hexdigest()[:24]
-        library = self._cache / f"{module.path.stem}-{key}.so"
-        if not library.exists():
-            self._cache.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._cache) as scratch:
-                built = Path(scratch) / library.name
-                self._run([*self._flags, "-pipe", "-x", "c++", "-", "-o", str(built)], module.checked_source)
-                built.rename(library)
-        return library
+        def build(path: Path) -> None:
+            self._run([*self._flags, "-pipe", "-x", "c++", "-", "-o", str(path)], module.checked_source)
+
+        return self._cache.fetch(module, self.identity, ".so", build)
+
+    def record_version(self) -> None:
+        """Note beside the libraries who built them, for a machine that will have them but no compiler."""
+        (self._cache.folder / _VERSION_FILE).write_text(self.version, encoding="utf-8")
 
     def _run(self, arguments: list[str], source: str = "") -> str:
         advice = "install g++ (apt install g++, or dnf install gcc-c++), or name a compiler in CXX"

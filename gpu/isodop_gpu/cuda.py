@@ -1,6 +1,5 @@
 """The CUDA back end. Each thread has a stream of its own, so one batch is copied while the next is computed."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,12 +12,11 @@ from numpy.typing import NDArray
 from isodop_gpu.arrays import Bytes
 from isodop_gpu.backend import Backend, Device, DeviceMemory
 from isodop_gpu.buffers import BufferPool
+from isodop_gpu.cuda_compiler import CudaCompiler, import_cupy
 from isodop_gpu.errors import BackendUnavailable, DeviceFault, OutOfDeviceMemory
 from isodop_gpu.modules import Module
 from isodop_gpu.structs import Struct
 
-# No contraction: the compiler would fuse differently from one kernel to the next, and bits would differ.
-NVRTC_OPTIONS = ("--std=c++17", "--fmad=false")
 _BLOCK_THREADS = 128  # as in platform.cuh
 _OUT_OF_MEMORY = 2  # in the runtime's codes and the driver's
 
@@ -28,13 +26,7 @@ class CudaBackend(Backend):
 
     def __init__(self, cache: Path, *, device: int = 0, memory_limit: int | None = None) -> None:
         super().__init__()
-        os.environ.setdefault("CUPY_CACHE_DIR", str(cache / "cuda"))
-        try:
-            import cupy
-        except ImportError as error:
-            raise BackendUnavailable(
-                f"CuPy cannot be imported ({error}); install the extra cuda12 or cuda13"
-            ) from error
+        cupy = import_cupy(cache)
         self._cuda = cupy.cuda
         self._raw_module = cupy.RawModule
         self._index = device
@@ -44,7 +36,8 @@ class CudaBackend(Backend):
             self._cuda.Device(device).use()
             self._pool = self._cuda.MemoryPool()
             self._pool.set_limit(size=memory_limit or 0)
-            versions = self._cuda.nvrtc.getVersion(), self._cuda.runtime.driverGetVersion()
+            self._compiler = CudaCompiler(cache, 10 * properties["major"] + properties["minor"])
+            driver = self._cuda.runtime.driverGetVersion()
         except Exception as error:  # a missing library, driver or card each raises a type of its own
             raise BackendUnavailable(f"CUDA device {device} is not usable: {error}") from error
         self.buffers = BufferPool(self._pinned)
@@ -53,7 +46,7 @@ class CudaBackend(Backend):
             architecture=f"sm_{properties['major']}{properties['minor']}",
             memory_bytes=min(properties["totalGlobalMem"], memory_limit or properties["totalGlobalMem"]),
         )
-        self.toolchain = f"cupy {cupy.__version__} {versions} {self.device.architecture} {NVRTC_OPTIONS}"
+        self.toolchain = f"cupy {cupy.__version__} driver {driver} {self.device.architecture} {self._compiler.identity}"
 
     @contextmanager
     def stream(self) -> Iterator[Any]:
@@ -73,13 +66,11 @@ class CudaBackend(Backend):
             raise DeviceFault(self.fault) from error
 
     def _compile(self, module: Module) -> Any:
+        binary = self._compiler.binary(module)
         with self.stream():
-            compiled = self._raw_module(code=module.source, options=NVRTC_OPTIONS)
-            try:
-                compiled.compile()
-            except self._cuda.compiler.CompileException as error:
-                raise BackendUnavailable(f"NVRTC cannot compile {module.path.name}: {error}") from error
-            return compiled
+            loaded = self._raw_module(path=str(binary))
+            loaded.compile()  # despite the name, this only loads it
+            return loaded
 
     def launch(self, module: Module, kernel: str, parameters: Struct, blocks: int) -> None:
         compiled = self.load(module)
