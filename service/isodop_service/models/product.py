@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from isodop_service.models.base import Model
 from isodop_service.models.epoch import Epoch
@@ -116,3 +116,21 @@ class OrbitProduct(Model):
     """Time of the first vector in `orbit`."""
     stop_time: Epoch
     """Time of the last vector in `orbit`."""
+
+
+class ProductOptions(Model):
+    """The query of `/v1/products/read`."""
+
+    model_config = ConfigDict(strict=False)  # a query holds only text
+
+    bistatic_reference_range: Annotated[float, Field(ge=1e5, le=1e7)] | None = None
+    """Sentinel-1: the slant range in metres of the middle of IW2 or EW3, to which ESA refers the bistatic delay."""
+
+
+class OrbitOptions(Model):
+    """The query of `/v1/orbits/read`."""
+
+    start: Epoch | None = None
+    """Leave out the vectors that interpolation from this time on does not need."""
+    stop: Epoch | None = None
+    """Leave out the vectors that interpolation up to this time does not need."""

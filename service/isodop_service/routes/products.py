@@ -1,0 +1,56 @@
+"""Product metadata and orbit files in, scenes and orbits out. Nothing is kept."""
+
+from collections.abc import Callable
+from functools import partial
+from tempfile import SpooledTemporaryFile
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from isodop_service import openapi, products
+from isodop_service.bodies import chunks, runtime_of
+from isodop_service.models.base import Model
+from isodop_service.models.product import OrbitOptions, OrbitProduct, Product, ProductOptions
+
+router = APIRouter(tags=["products"])
+_IN_MEMORY_BYTES = 8 * 2**20
+_PRODUCT_BODY = """A Sentinel-1 annotation XML or SAFE zip, a NISAR RSLC, or a SICD as XML or NITF. For example:
+
+    curl --data-binary @annotation/s1a-iw1-slc-vv.xml localhost:8000/v1/products/read
+"""
+_ORBIT_BODY = """A precise or restituted orbit file (`.EOF`), zipped or not. For example:
+
+    curl --data-binary @orbit.EOF 'localhost:8000/v1/orbits/read?start=2022-01-04T17:05:00&stop=2022-01-04T17:07:00'
+"""
+
+
+async def _read_body(request: Request, read: Callable[[products.Source], Model]) -> Response:
+    runtime = runtime_of(request)
+    with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=runtime.settings.data_dir) as file:
+        async for chunk in chunks(request, runtime.settings.max_upload_bytes):
+            await runtime.off_loop(partial(file.write, chunk))
+        reply = await runtime.off_loop(lambda: read(file).model_dump_json(exclude_none=True))
+    return Response(reply, media_type="application/json")
+
+
+@router.post(
+    "/v1/products/read",
+    response_model=Product,
+    responses=openapi.refusals(413, 422),
+    openapi_extra=openapi.file_body(_PRODUCT_BODY),
+)
+async def read_product(request: Request, options: Annotated[ProductOptions, Query()]) -> Response:
+    """The scenes and polynomials of a product, in the form that the other routes take."""
+    reference_range = options.bistatic_reference_range
+    return await _read_body(request, partial(products.read_product, bistatic_reference_range=reference_range))
+
+
+@router.post(
+    "/v1/orbits/read",
+    response_model=OrbitProduct,
+    responses=openapi.refusals(413, 422),
+    openapi_extra=openapi.file_body(_ORBIT_BODY),
+)
+async def read_orbit(request: Request, options: Annotated[OrbitOptions, Query()]) -> Response:
+    """The state vectors of an orbit file, to put in place of a scene's `orbit`."""
+    return await _read_body(request, partial(products.read_orbit, start=options.start, stop=options.stop))
