@@ -1,0 +1,71 @@
+"""The `.poly` encoding: what it adds to a geometry request, and its reply."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from isodop_service import limits
+from isodop_service.models.base import Model, Positive
+from isodop_service.models.compute import ComputeRequest
+from isodop_service.models.poly2d import Poly2d
+
+Span = Annotated[list[int], Field(min_length=2, max_length=2)]
+
+
+class PolyOptions(ComputeRequest):
+    """A base of each geometry request's `.poly` form."""
+
+    tolerances: Annotated[dict[str, Positive], Field(min_length=1, max_length=limits.LAYERS)]
+    """The largest error allowed in each layer, in its own unit. Without `layers`, these are the layers."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _layers_by_default(cls, request: Any) -> Any:
+        if isinstance(request, dict) and "layers" not in request:
+            tolerances = request.get("tolerances")
+            if isinstance(tolerances, dict) and tolerances:
+                return {**request, "layers": list(tolerances)}
+        return request
+
+    @model_validator(mode="after")
+    def _has_a_meaning(self) -> Self:
+        if self.grid is None:
+            given = "points" if self.points else "point_set"
+            raise ValueError(f"{given}: .poly needs a grid; to fit values at points, use /v1/poly2d/fit")
+        if self.formats:
+            raise ValueError("formats: .poly returns no pixels to store, and its coefficients are always float64")
+        names = self.layer_names()
+        if strays := [name for name in self.tolerances if name not in names]:
+            raise ValueError(f"tolerances: {strays[0][:64]!r} is not among the layers asked for")
+        if missing := [name for name in names if name not in self.tolerances]:
+            raise ValueError(f"tolerances: give one for each layer; {missing[0]!r} has none")
+        return self
+
+
+class Tile(Model):
+    """A rectangle of the grid, and the polynomial of the grid's own x and y that holds in it."""
+
+    columns: Span
+    """The first index along x, and the one to stop before."""
+    rows: Span
+    """The same along y, counted in the whole grid whatever the row window."""
+    poly: Poly2d
+    per_metre: Poly2d | None = None
+    """With `height_term` the value is poly + height * per_metre, with rdr2geo's height of the reference pixel."""
+    max_residual: float
+    unsolved: int
+
+
+class TiledLayer(Model):
+    max_residual: float
+    """The largest error at any point that has a value, measured at every one. For a longitude, modulo 360."""
+    unsolved: int
+    """How many points have no value. The polynomials mean nothing there."""
+    tiles: list[Tile]
+    """They cover the rows asked for once."""
+
+
+class PolyReply(Model):
+    shape: list[int]
+    """The whole grid's."""
+    layers: dict[str, TiledLayer]
