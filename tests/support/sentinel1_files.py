@@ -1,0 +1,226 @@
+"""Sentinel-1 annotation and orbit files, generated from a circular orbit."""
+
+import io
+import zipfile
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.polynomial import Polynomial
+
+from tests.support.product_track import C, Track, element, fields, stamp, to_geodetic
+
+RADAR_FREQUENCY = 5.405e9
+SAMPLING_RATE = 64_345_238.125
+RANGE_STEP = C / (2 * SAMPLING_RATE)
+AZIMUTH_STEP = 0.002
+BURST_CYCLE = 2.758
+STEERING_RATE = 1.590368784
+RANK, PRI = 9, 5.823674e-4
+HEIGHT = 120.0
+
+
+def _numbers(values):
+    return " ".join(repr(float(value)) for value in values)
+
+
+def fm_rate(time):
+    """Coefficients in powers of echo delay after the first sample's."""
+    return np.array([-2325.8 - 0.03 * time, 4.505e5, -7.88e7])
+
+
+def centroid(time):
+    return np.array([-5.8 + 2 * time, 6.1e4, -4.9e7])
+
+
+@dataclass
+class Annotation:
+    """An IW1 SLC of three bursts, unless told otherwise. Time zero is the first line."""
+
+    mission: str = "S1A"
+    mode: str = "IW"
+    swath: str = "IW1"
+    product_type: str = "SLC"
+    polarization: str = "VV"
+    track: Track = field(default_factory=Track)
+    bursts: int = 3
+    lines: int = 1501
+    samples: int = 22_000
+    near_range: float = 800e3
+    reference_range: float = 877e3
+    first_valid_sample: int = 536
+    burst_ids: bool = True
+    tie_points: bool = True
+    old_fm_rates: bool = False
+    dc_method: str = "Data Analysis"
+    centroid_times: tuple = (-0.3, 2.5, 5.2, 8.0)
+    fm_rate_times: tuple = (-1.2, 1.5, 4.3, 7.0)
+
+    @classmethod
+    def stripmap(cls, **changes):
+        return cls(**{"mode": "S3", "swath": "S3", "bursts": 0, "lines": 4000, **changes})
+
+    @classmethod
+    def grd(cls, **changes):
+        return cls(**{"swath": "IW", "product_type": "GRD", "bursts": 0, "lines": 4000, "samples": 25_000, **changes})
+
+    @property
+    def middle_range(self):
+        return self.near_range + (self.samples - 1) / 2 * RANGE_STEP
+
+    def slant_to_ground(self, time):
+        """A GRD's ground range, in powers of slant range after the first sample's. It drifts as over rising ground."""
+        return Polynomial([0.0, 1.98 + 2e-4 * time, -4.1e-6, 2.0e-11, -5e-17])
+
+    def slant_range(self, sample, time=0.0):
+        if self.product_type == "SLC":
+            return self.near_range + np.asarray(sample) * RANGE_STEP
+        beyond, to_ground = np.zeros(np.shape(sample)), self.slant_to_ground(time)
+        for _ in range(8):
+            beyond = beyond - (to_ground(beyond) - np.asarray(sample) * 10.0) / to_ground.deriv()(beyond)
+        return self.near_range + beyond
+
+    def line_time(self, line, burst=0):
+        return burst * BURST_CYCLE + np.asarray(line) * AZIMUTH_STEP
+
+    def ties(self):
+        """Columns of burst, line within it, sample, zero-Doppler time, slant range, longitude and latitude."""
+        last = max(self.bursts - 1, 0)
+        rows = [(burst, 0) for burst in range(last + 1)] + [(last, self.lines - 1)]
+        sample = np.linspace(0, self.samples - 1, 11).round()
+        columns = []
+        for burst, line in rows:
+            ranges = self.slant_range(sample, self.line_time(line, burst))
+            times = self.line_time(line, burst) + (ranges - self.reference_range) / C
+            lon, lat, _ = to_geodetic(self.track.ground(times, ranges, HEIGHT))
+            columns.append(np.broadcast_arrays(burst, line, sample, times, ranges, lon, lat))
+        return np.concatenate(columns, axis=1)
+
+    def xml(self):
+        header = fields(
+            missionId=self.mission,
+            productType=self.product_type,
+            polarisation=self.polarization,
+            mode=self.mode,
+            swath=self.swath,
+            imageNumber="004",
+        )
+        parts = (
+            element("adsHeader", header),
+            element("generalAnnotation", *self._general()),
+            element("imageAnnotation", *self._image()),
+            element("dopplerCentroid", element("dcEstimateList", *map(self._centroid, self.centroid_times))),
+            element("swathTiming", *self._timing()),
+            element("geolocationGrid", element("geolocationGridPointList", *self._geolocation())),
+            element("coordinateConversion", element("coordinateConversionList", *self._conversions())),
+        )
+        return ('<?xml version="1.0" encoding="UTF-8"?>\n' + element("product", *parts)).encode()
+
+    def _general(self):
+        yield element(
+            "productInformation",
+            element("pass", "Ascending" if abs(self.track.heading) < 90 else "Descending"),
+            fields(
+                projection="Slant Range" if self.product_type == "SLC" else "Ground Range",
+                rangeSamplingRate=SAMPLING_RATE,
+                radarFrequency=RADAR_FREQUENCY,
+                azimuthSteeringRate=STEERING_RATE,
+            ),
+        )
+        timing = element("downlinkValues", fields(pri=PRI, rank=RANK))
+        yield element("downlinkInformationList", element("downlinkInformation", timing))
+        yield element("orbitList", *map(self._state_vector, range(-60, 80, 10)))
+        yield element("terrainHeightList", element("terrainHeight", fields(azimuthTime=stamp(0), value=HEIGHT)))
+        yield element("azimuthFmRateList", *map(self._fm_rate, self.fm_rate_times))
+
+    def _state_vector(self, time):
+        position, velocity = (fields(**dict(zip("xyz", vector, strict=True))) for vector in self.track.state(time))
+        return element("orbit", fields(time=stamp(time), frame="Earth Fixed", position=position, velocity=velocity))
+
+    def _fm_rate(self, time):
+        old = dict(zip(("c0", "c1", "c2"), fm_rate(time), strict=True))
+        stated = old if self.old_fm_rates else {"azimuthFmRatePolynomial": _numbers(fm_rate(time))}
+        return element("azimuthFmRate", fields(azimuthTime=stamp(time), t0=2 * self.near_range / C, **stated))
+
+    def _centroid(self, time):
+        stated = fields(geometryDcPolynomial="1.5 0 0", dataDcPolynomial=_numbers(centroid(time)))
+        return element("dcEstimate", fields(azimuthTime=stamp(time), t0=2 * self.near_range / C), stated)
+
+    def _image(self):
+        layout = fields(
+            productFirstLineUtcTime=stamp(0),
+            slantRangeTime=2 * self.near_range / C,
+            rangePixelSpacing=f"{RANGE_STEP if self.product_type == 'SLC' else 10:.6e}",
+            azimuthTimeInterval=AZIMUTH_STEP,
+            numberOfSamples=self.samples,
+            numberOfLines=self.lines * max(self.bursts, 1),
+        )
+        yield element("imageInformation", layout)
+        yield element("processingInformation", fields(dcMethod=self.dc_method, bistaticDelayCorrectionApplied="true"))
+
+    def _timing(self):
+        def margins(value):
+            return " ".join(map(str, [-1] * 19 + [value] * (self.lines - 36) + [-1] * 17))
+
+        valid = fields(firstValidSample=margins(self.first_valid_sample), lastValidSample=margins(self.samples - 100))
+        bursts = (
+            element(
+                "burst",
+                fields(azimuthTime=stamp(burst * BURST_CYCLE)),
+                valid,
+                element("burstId", 249_402 + burst, absolute=88_737_586 + burst) if self.burst_ids else None,
+            )
+            for burst in range(self.bursts)
+        )
+        return fields(linesPerBurst=self.lines if self.bursts else 0), element("burstList", *bursts)
+
+    def _geolocation(self):
+        for burst, line, sample, time, slant_range, lon, lat in self.ties().T if self.tie_points else ():
+            pixel = fields(line=int(burst * self.lines + line), pixel=int(sample))
+            place = fields(latitude=lat, longitude=lon, height=HEIGHT)
+            timing = fields(azimuthTime=stamp(time), slantRangeTime=2 * slant_range / C)
+            yield element("geolocationGridPoint", timing, pixel, place)
+
+    def _conversions(self):
+        for time in range(-2, 12) if self.product_type == "GRD" else ():
+            coeffs = _numbers(self.slant_to_ground(time).coef)
+            record = fields(azimuthTime=stamp(time), sr0=self.near_range, srgrCoefficients=coeffs)
+            yield element("coordinateConversion", record)
+
+
+def safe_files(*annotations):
+    """The files of a SAFE product, by their path within it."""
+    files = {"manifest.safe": b"<XFDU/>"}
+    for annotation in annotations:
+        name = f"s1a-{annotation.swath}-{annotation.product_type}-{annotation.polarization}-001".lower()
+        files[f"annotation/{name}.xml"] = annotation.xml()
+        files[f"annotation/calibration/calibration-{name}.xml"] = b"<calibration/>"
+        files[f"measurement/{name}.tiff"] = b"II*\0" + bytes(2**20)
+    return files
+
+
+def zipped(files, folder="S1A_IW_SLC.SAFE/", compression=zipfile.ZIP_DEFLATED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(folder + name, content)
+    return file.getvalue()
+
+
+def orbit_file(track, times, file_type="AUX_POEORB", leap_second_at=np.inf):
+    def vector(time):
+        stamps = fields(TAI=f"TAI={stamp(time + 37 + (time >= leap_second_at))}", UTC=f"UTC={stamp(time)}")
+        position, velocity = track.state(time)
+        return element(
+            "OSV",
+            stamps,
+            *(element(axis, f"{value:.6f}", unit="m") for axis, value in zip("XYZ", position, strict=True)),
+            *(element(f"V{axis}", f"{value:.6f}", unit="m/s") for axis, value in zip("XYZ", velocity, strict=True)),
+        )
+
+    header = element(
+        "Earth_Explorer_Header",
+        element("Fixed_Header", fields(Mission="Sentinel-1A", File_Type=file_type)),
+        element("Variable_Header", fields(Ref_Frame="EARTH_FIXED", Time_Reference="UTC")),
+    )
+    block = element("Data_Block", element("List_of_OSVs", *map(vector, times), count=len(times)), type="xml")
+    return ('<?xml version="1.0" ?>\n' + element("Earth_Explorer_File", header, block)).encode()
