@@ -1,0 +1,68 @@
+# From the repository's root:
+#   docker build -f docker/Dockerfile -t isodop:cuda .
+#   docker build -f docker/Dockerfile -t isodop:cpu --target cpu .
+
+# Any Debian or Ubuntu whose python3 is 3.11 or later. CUDA's libraries come as wheels, and the driver from the host.
+ARG BASE_IMAGE=debian:trixie-slim
+
+FROM ${BASE_IMAGE} AS python
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends python3 \
+    && rm -rf /var/lib/apt/lists/*
+ENV PATH=/opt/isodop/bin:$PATH
+
+
+FROM python AS build-cpu
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ca-certificates g++ python3-venv \
+    && rm -rf /var/lib/apt/lists/*
+RUN /usr/bin/python3 -m venv /opt/isodop
+ENV PIP_NO_CACHE_DIR=1
+WORKDIR /src
+# The dependencies come first, so that a change to the source does not fetch them again.
+COPY pyproject.toml ./
+RUN python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
+    > /tmp/requirements.txt && pip install -r /tmp/requirements.txt
+COPY . ./
+RUN pip install . && python -m isodop_service.prebuild
+
+
+FROM build-cpu AS build-cuda
+# cuda12 runs on driver 525 and later; cuda13 needs 580, and compute capability 7.5.
+ARG CUDA=cuda12
+# Compute capabilities to compile for now. Any other GPU compiles at its first start, into the data directory.
+ARG CUDA_ARCHITECTURES="80 89 90 100"
+RUN pip install ".[${CUDA}]" && python -m isodop_service.prebuild --cuda ${CUDA_ARCHITECTURES}
+
+
+FROM python AS runtime
+LABEL org.opencontainers.image.title="isodop" \
+      org.opencontainers.image.description="SAR geometry over HTTP" \
+      org.opencontainers.image.licenses="Apache-2.0"
+RUN groupadd --gid 10001 isodop \
+    && useradd --no-log-init --uid 10001 --gid isodop --home-dir /data --shell /usr/sbin/nologin isodop \
+    && install -d -o isodop -g isodop /data
+# Nothing is written outside /data, so the root file system can be read-only.
+ENV ISODOP_DATA_DIR=/data HOME=/data TMPDIR=/data PYTHONUNBUFFERED=1
+VOLUME /data
+WORKDIR /data
+USER 10001:10001
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=5s --start-period=5m CMD ["python", "-I", "-c", \
+    "import http.client; c = http.client.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/health/ready'); raise SystemExit(c.getresponse().status != 200)"]
+ENTRYPOINT ["isodop", "serve", "--host", "0.0.0.0", "--port", "8000"]
+
+
+FROM runtime AS cpu
+COPY --from=build-cpu /opt/isodop /opt/isodop
+ENV ISODOP_BACKEND=cpu
+
+
+# The last stage is the default. Without a GPU it stops and says why, unless ISODOP_BACKEND is set to cpu or auto.
+FROM runtime AS cuda
+COPY --from=build-cuda /opt/isodop /opt/isodop
+# Some clusters mount the driver under /usr/local/nvidia and leave it to the image to look there.
+ENV ISODOP_BACKEND=cuda \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    PATH=$PATH:/usr/local/nvidia/bin \
+    LD_LIBRARY_PATH=/usr/local/nvidia/lib64
