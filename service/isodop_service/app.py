@@ -4,7 +4,7 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from isodop_service import __version__, openapi, problems
-from isodop_service.routes import point_sets, poly2d, products, service
+from isodop_service.routes import point_sets, poly2d, products, rasters, service
 from isodop_service.runtime import Runtime
 
 
@@ -19,7 +19,7 @@ def create_app(runtime: Runtime) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.runtime = runtime
-    for routes in (poly2d, products, point_sets, service):
+    for routes in (poly2d, products, point_sets, rasters, service):
         app.include_router(routes.router)
     problems.install(app)
     openapi.install(app)

@@ -67,3 +67,10 @@ def write_geotiff(
 ) -> Path:
     path.write_bytes(geotiff_bytes(values, transform, crs, **options))
     return path
+
+
+def upload_raster(http: Any, values: ArrayLike, transform: Affine, crs: str = "EPSG:4326", **options: Any) -> str:
+    """The raster's id."""
+    reply = http.post("/v1/rasters", content=geotiff_bytes(values, transform, crs, **options))
+    assert reply.status_code == 200, reply.text
+    return str(reply.json()["id"])
