@@ -1,0 +1,1 @@
+"""Measurements of isodop beside its peers. docs/performance.md gives the methods."""
