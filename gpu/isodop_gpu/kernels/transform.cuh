@@ -46,7 +46,8 @@ INLINE float single_function(const Step& step, double x) {
   switch (step.op) {
     case Op::sqrt: return fast::sqrt_rounded(x, Rounding(step.choice));
     case Op::rsqrt: return rsqrt(float(x));
-    case Op::pow: return fast::pow(float(x), float(step.first));
+    // Below zero the sign depends on whether the exponent is whole and odd, which a float may not tell.
+    case Op::pow: return x > 0 ? fast::pow(float(x), float(step.first)) : float(no_value());
     case Op::exp: return fast::exp(float(x));
     case Op::exp10: return fast::exp10(float(x));
     case Op::log: return fast::log(float(x));
