@@ -36,8 +36,8 @@ class Transformation:
     def __init__(self, pipeline: str) -> None:
         self._pipeline = pipeline
         self._transformer = Transformer.from_pipeline(pipeline)
-        steps = [_parameters(step) for step in pipeline.removeprefix("proj=pipeline step ").split(" step ")]
-        self._steps = [step for step in steps if step.get("proj") != "noop"]
+        steps = [_parameters(step) for step in pipeline.split(" step ")]
+        self._steps = [step for step in steps if step.get("proj") not in ("pipeline", "noop")]
 
     @property
     def is_identity(self) -> bool:
@@ -59,7 +59,7 @@ class Transformation:
     def unwrapped(self) -> "Transformation":
         """The same, except that on a cylindrical map longitude runs on past 180 degrees as x does."""
         if self.is_cylindrical and not self.is_identity:
-            return Transformation(self._pipeline.replace("step inv ", "step inv over ", 1))
+            return Transformation(self._pipeline.replace("proj=pipeline ", "proj=pipeline over ", 1))
         return self
 
     def to_lon_lat(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
