@@ -28,8 +28,8 @@ lint: $(VENV)/.dev
 test-gpu: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 8 -m kernel --backends cuda
 
-bench: $(VENV)/.dev
-	$(BIN)/python -m benchmarks $(ROWS)
+bench: $(VENV)/.bench
+	$(BIN)/python -m benchmarks $(ROWS) $(if $(SAVE),--save $(SAVE))
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -40,4 +40,8 @@ $(VENV)/.serve: pyproject.toml | $(BIN)/python
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e ".[dev,$(TEST_CUDA)]"
+	touch $@
+
+$(VENV)/.bench: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[bench$(if $(CUDA),$(comma)$(CUDA))]" $(if $(CUDA),"cuda-toolkit[cublas]")
 	touch $@

@@ -83,6 +83,10 @@ def map_grid(bursts: float = 1.0) -> Json:
     }
 
 
+def axis_values(axis: Json) -> Array:
+    return np.asarray(axis.get("start", 0) + axis.get("step", 1) * np.arange(axis["count"], dtype=float))
+
+
 def rdr2geo_request(dem: str, bursts: float = 1.0) -> Json:
     """`dem` is the id of the uploaded DEM, here and below."""
     return {"scene": REFERENCE, "terrain": {"dem": dem, "geoid": "none"}, "grid": radar_grid(bursts)}
@@ -97,9 +101,9 @@ def offsets_request(dem: str, bursts: float = 1.0) -> Json:
     return {"reference": REFERENCE, "secondary": SECONDARY, "terrain": terrain, "grid": radar_grid(bursts)}
 
 
-def poly(order: int, seed: int = 0) -> Json:
+def poly(order: int) -> Json:
     """A polynomial of this order in both variables, which run from -1 to 1 over the burst."""
-    coeffs = np.random.default_rng([_SEED, order, seed]).uniform(-1, 1, (order + 1, order + 1))
+    coeffs = np.random.default_rng([_SEED, order]).uniform(-1, 1, (order + 1, order + 1))
     x_half, y_half = (SAMPLES - 1) / 2, (LINES - 1) / 2
     return {"coeffs": coeffs.tolist(), "x_mean": x_half, "y_mean": y_half, "x_norm": x_half, "y_norm": y_half}
 

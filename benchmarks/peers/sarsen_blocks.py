@@ -1,0 +1,44 @@
+"""sarsen's backward geocoding, on blocks that keep every core busy, as its Dask graph would."""
+
+from typing import Any
+
+import numpy as np
+
+from benchmarks.devices import on_all_cores
+from benchmarks.peers.installed import installed
+from benchmarks.scene import Array, Json
+from benchmarks.timing import median_ms
+from isodop_gpu.cpu import usable_cores
+
+_BLOCK_POINTS = 2**19
+_LIGHT_SPEED = 299_792_458.0
+
+
+class Sarsen:
+    def __init__(self) -> None:
+        self._apps, self._orbit, self._xarray = (installed(name) for name in ("sarsen.apps", "sarsen.orbit", "xarray"))
+
+    def geo2rdr(self, scene: Json, ecef: Array) -> tuple[float, Array, Array]:
+        """The milliseconds, and the sample and line of points given as [rows, columns, 3]."""
+        xarray, grid = self._xarray, scene["radar_grid"]
+        epoch = np.datetime64(scene["epoch"].removesuffix("Z"), "ns")
+        times = epoch + (1e9 * np.array(scene["orbit"]["time"])).astype("timedelta64[ns]")
+        position = xarray.DataArray(scene["orbit"]["position"], {"azimuth_time": times, "axis": range(3)})
+        orbit = self._orbit.OrbitPolyfitInterpolator.from_position(position)
+        rows, columns, _ = ecef.shape
+        points = xarray.DataArray(np.moveaxis(ecef, -1, 0), {"axis": range(3), "y": range(rows), "x": range(columns)})
+        count = usable_cores() * -(-rows * columns // (_BLOCK_POINTS * usable_cores()))
+        blocks = [points.isel(x=part) for part in np.array_split(np.arange(columns), count)]
+        blocks = [block.copy(data=np.ascontiguousarray(block)) for block in blocks]
+
+        def solve(block: Any) -> Any:
+            return self._apps.simulate_acquisition(
+                block, orbit, {"azimuth_time", "slant_range_time"}, seed_step=(16, 16)
+            )
+
+        elapsed = median_ms(lambda: on_all_cores(solve, blocks))
+        found = xarray.concat(on_all_cores(solve, blocks), "x").transpose("y", "x")
+        seconds = (found.azimuth_time.values - epoch) / np.timedelta64(1, "s")
+        metres = found.slant_range_time.values * _LIGHT_SPEED / 2
+        sample = (metres - grid["range_start"]) / grid["range_step"]
+        return elapsed, sample, (seconds - grid["azimuth_start"]) / grid["azimuth_step"]

@@ -1,0 +1,90 @@
+"""rdr2geo, geo2rdr and offsets on the benchmark scene."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from pyproj import Transformer
+
+from benchmarks import scene
+from benchmarks.bench import GEO2RDR, OFFSETS, RDR2GEO, Bench
+from benchmarks.figures import Figure, Target, agreement
+from benchmarks.peers.isce3_process import Isce3
+from benchmarks.peers.sarsen_blocks import Sarsen
+from benchmarks.scene import Array, Json
+from benchmarks.timing import median_ms
+
+_PART_FIRST_LINE, _PART_LINES, _FEWEST_LINES = 600, 300, 32
+
+
+def to_ecef(lon: Array, lat: Array, height: Array) -> Array:
+    return np.stack(Transformer.from_crs(4979, 4978, always_xy=True).transform(lon, lat, height), axis=-1)
+
+
+def kernels(bench: Bench) -> Iterator[Figure]:
+    """The geometry kernels on a burst over the DEM, beside memset on the same bytes, and the share solved."""
+    nearly_all = Target(least=99.9)
+    for name, path, request_of, most_ms in (
+        ("rdr2geo", RDR2GEO, scene.rdr2geo_request, 4),
+        ("geo2rdr", GEO2RDR, scene.geo2rdr_request, 3),
+        ("offsets", OFFSETS, scene.offsets_request, 6),
+    ):
+        kernel = bench.kernel(path, request_of(bench.dem, bench.bursts))
+        ours = bench.device_ms(kernel)
+        solved = np.all([np.isfinite(layer) for layer in kernel.on_host().values()], axis=0)
+        floor, target = bench.device_ms(kernel.memset), bench.target(cuda=Target(most=most_ms))
+        note = f"{', '.join(kernel.layers)}; {solved.size / ours / 1000:,.0f} million points a second"
+        yield Figure(f"{name} kernel", ours, "memset", floor, target, note)
+        target, note = bench.target(cpu=nearly_all, cuda=nearly_all), f"{np.sum(~solved):,} of {solved.size:,} unsolved"
+        yield Figure(f"{name}, points solved", 100 * float(solved.mean()), target=target, note=note, unit="%")
+
+
+def _part(bench: Bench) -> Json:
+    """The rdr2geo request for the middle fifth of the burst, as a scene of its own: what the slow peers are given."""
+    lines, grid = max(_FEWEST_LINES, round(_PART_LINES * bench.bursts)), scene.REFERENCE["radar_grid"]
+    grid = {**grid, "lines": lines, "azimuth_start": grid["azimuth_start"] + _PART_FIRST_LINE * grid["azimuth_step"]}
+    pixels = {"x": {"count": scene.SAMPLES}, "y": {"count": lines}}
+    return {**scene.rdr2geo_request(bench.dem), "scene": {**scene.REFERENCE, "radar_grid": grid}, "grid": pixels}
+
+
+def beside_topo(bench: Bench) -> Iterator[Figure]:
+    """rdr2geo over HTTP on a fifth of the burst, beside ISCE3's Rdr2Geo.topo in process."""
+    isce3, request = Isce3(), _part(bench)
+    with bench.service.connect() as connection:
+        ours = median_ms(partial(connection.npy, RDR2GEO, request))
+        ground = connection.npy(RDR2GEO, request)
+    theirs = isce3.topo(request["scene"], bench.dem_path)
+    apart = np.linalg.norm(to_ecef(ground["lon"], ground["lat"], ground["height"]) - to_ecef(*theirs.layers), axis=-1)
+    # No maximum: in layover the two may pick different solutions, and on steep slopes topo stops unconverged.
+    note = agreement(float(np.median(np.nan_to_num(apart, nan=np.inf))), 0.1, "m at the median")
+    note += f", and by under 1 m at {np.mean(apart < 1):.2%} of {apart.size:,} points; ISCE3 {theirs.version}"
+    yield Figure("rdr2geo over HTTP", ours, "ISCE3 topo", theirs.ms, bench.target(cpu=Target(ratio=20)), note)
+
+
+def _heights_given(bench: Bench) -> tuple[Array, float, Array]:
+    """The part's ground points, the time to find them in the secondary, and their sample and line there."""
+    ground = np.stack(list(bench.compute(RDR2GEO, _part(bench)).values()))
+    kernel = bench.kernel(GEO2RDR, {"scene": scene.SECONDARY, "point_set": bench.point_set(*ground)})
+    elapsed, found = bench.device_ms(kernel), kernel.on_host()
+    return ground, elapsed, np.stack([found["sample"], found["line"]]).reshape(2, *ground.shape[1:])
+
+
+def beside_geo2rdr(bench: Bench) -> Iterator[Figure]:
+    """geo2rdr with heights given on a fifth of the burst, beside ISCE3's Geo2Rdr."""
+    isce3 = Isce3()
+    ground, ours, pixels = _heights_given(bench)
+    theirs = isce3.geo2rdr(scene.SECONDARY, ground)
+    in_image = (pixels[0] > 1) & (pixels[0] < scene.SAMPLES - 2)
+    apart = np.abs(theirs.layers + np.indices(ground.shape[1:])[::-1] - pixels)[:, in_image]
+    note = f"{agreement(float(apart.max()), 1e-3, 'pixel at most')}; ISCE3 {theirs.version}"
+    yield Figure("geo2rdr beside ISCE3", ours, "ISCE3 Geo2Rdr", theirs.ms, bench.target(cpu=Target(ratio=4)), note)
+
+
+def beside_sarsen(bench: Bench) -> Iterator[Figure]:
+    """geo2rdr with heights given on a fifth of the burst, beside sarsen."""
+    sarsen = Sarsen()
+    ground, ours, pixels = _heights_given(bench)
+    theirs, sample, line = sarsen.geo2rdr(scene.SECONDARY, to_ecef(*ground))
+    apart = np.abs(np.stack([sample, line]) - pixels)[:, np.isfinite(ground[2])]
+    note = agreement(float(apart.max()), 0.1, "pixel at most")  # sarsen stops within a metre, and a line is 14 m
+    yield Figure("geo2rdr beside sarsen", ours, "sarsen", theirs, bench.target(cpu=Target(ratio=20)), note)
