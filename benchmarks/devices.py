@@ -20,6 +20,11 @@ def on_all_cores(work: Callable[[Any], T], parts: Iterable[Any]) -> list[T]:
     return list(_THREADS.map(work, parts))
 
 
+def block_count(points: int, most_points: int) -> int:
+    """The fewest blocks of at most `most_points` that give every core the same number."""
+    return usable_cores() * -(-points // (most_points * usable_cores()))
+
+
 class Cpu:
     xp: Any = np
     arrays, blas = "NumPy", "NumPy"

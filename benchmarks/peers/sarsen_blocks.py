@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.devices import on_all_cores
+from benchmarks.devices import block_count, on_all_cores
 from benchmarks.peers.installed import installed
 from benchmarks.scene import Array, Json
 from benchmarks.timing import median_ms
-from isodop_gpu.cpu import usable_cores
 
 _BLOCK_POINTS = 2**19
 _LIGHT_SPEED = 299_792_458.0
@@ -27,7 +26,7 @@ class Sarsen:
         orbit = self._orbit.OrbitPolyfitInterpolator.from_position(position)
         rows, columns, _ = ecef.shape
         points = xarray.DataArray(np.moveaxis(ecef, -1, 0), {"axis": range(3), "y": range(rows), "x": range(columns)})
-        count = usable_cores() * -(-rows * columns // (_BLOCK_POINTS * usable_cores()))
+        count = block_count(rows * columns, _BLOCK_POINTS)
         blocks = [points.isel(x=part) for part in np.array_split(np.arange(columns), count)]
         blocks = [block.copy(data=np.ascontiguousarray(block)) for block in blocks]
 

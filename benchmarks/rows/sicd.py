@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.bench import GEO2RDR, RDR2GEO, Bench
-from benchmarks.devices import on_all_cores
+from benchmarks.devices import block_count, on_all_cores
 from benchmarks.figures import Figure, Target, agreement
 from benchmarks.peers.installed import installed
 from benchmarks.rows.geometry import to_ecef
@@ -16,12 +16,12 @@ from benchmarks.timing import median_ms
 from tests.support.sicd_files import COLUMNS, ROWS, Sicd
 
 _STRIDE = 4
-_BLOCK_POINTS = 2**15
+_BLOCK_POINTS = 2**18
 
 
 def _in_blocks(project: Callable[[Array], Any], points: Array) -> tuple[float, Array]:
-    """sarkit's time and answer. Blocks keep its temporaries in cache, and give every core some."""
-    blocks = np.array_split(points, -(-len(points) // _BLOCK_POINTS))
+    """sarkit's time and answer. Its blocks are large, since small ones leave the threads waiting for the GIL."""
+    blocks = np.array_split(points, block_count(len(points), _BLOCK_POINTS))
     elapsed = median_ms(lambda: on_all_cores(project, blocks))
     return elapsed, np.concatenate([found for found, _, _ in on_all_cores(project, blocks)])
 
