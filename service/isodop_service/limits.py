@@ -5,10 +5,15 @@ LAYERS = 32
 TRANSFORM_STEPS = 16
 BESSEL_ORDER = 256
 NAME_LENGTH = 64
+OBJECT_FIELDS = 256
 INLINE_VALUES = 1_000_000
 AXIS_COUNT = 2**40
 ROW_BYTES = 64 * 2**20
 BATCH_BYTES = 64 * 2**20
+FIT_WORK = 2 * 10**11  # points times coefficients squared
 STATE_VECTORS = 100_000
+# A request within all three is small, and has a lane of its own with this many places and this long a queue.
+SMALL_BODY_BYTES, SMALL_VALUES, SMALL_BATCHES = 2**18, 2**15, 4
+SMALL_JOBS, SMALL_QUEUE = 4, 256
 # The geodetic conversion is good to 0.1 mm within this many metres of the ellipsoid.
 HEIGHT = 50_000

@@ -6,16 +6,26 @@ from fastapi import FastAPI
 from pydantic import BaseModel
 
 from isodop_service import problems
+from isodop_service.keys import OPEN_PATHS
 from isodop_service.models.service import Problem
 
 _REFERENCE = "#/components/schemas/{model}"
 _BINARY = {"type": "string", "format": "binary"}
 _PROBLEMS = {
+    401: "No key, or an unknown one.",
+    403: "Deleting needs an admin key.",
     404: "Nothing is stored under an id.",
+    408: "The body stopped arriving.",
     409: "A request is using it.",
     413: "Over a limit; `/v1/info` lists them.",
     422: "Bad input.",
+    429: "The queue is full; try again after `Retry-After` seconds.",
     503: "Not able to answer now; try again after `Retry-After` seconds.",
+    507: "The store or its disk is full.",
+}
+RESULT_HEADERS = {
+    "Isodop-Build": {"description": "Replies that share this token agree to the bit.", "schema": {"type": "string"}},
+    "Isodop-Shape": {"description": "The whole domain's shape, as a JSON list.", "schema": {"type": "string"}},
 }
 
 Responses = dict[int | str, dict[str, Any]]
@@ -46,6 +56,15 @@ def refusals(*statuses: int) -> Responses:
     return {status: {"description": _PROBLEMS[status], "content": content} for status in statuses}
 
 
+def _add_service_refusals(method: str, operation: dict[str, Any]) -> None:
+    """Those that come from keys, admission and the disk, whatever the route does."""
+    statuses = [401, 503, *{"post": (408, 429), "delete": (403,)}.get(method, ())]
+    if "application/octet-stream" in operation.get("requestBody", {}).get("content", ()):
+        statuses.append(507)
+    added = {str(status): reply for status, reply in refusals(*statuses).items()}
+    operation["responses"] = dict(sorted({**added, **operation["responses"]}.items()))
+
+
 def install(app: FastAPI) -> None:
     generate = app.openapi
 
@@ -53,9 +72,13 @@ def install(app: FastAPI) -> None:
         document = generate()
         schemas = document.setdefault("components", {}).setdefault("schemas", {})
         schemas[Problem.__name__] = Problem.model_json_schema()
-        for path in document["paths"].values():
-            for operation in path.values():
+        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        document["security"] = [{}, {"key": []}]  # the operator decides
+        for path, operations in document["paths"].items():
+            for method, operation in operations.items():
                 schemas.update(operation.pop("$defs", {}))
+                if path not in OPEN_PATHS:
+                    _add_service_refusals(method, operation)
         return document
 
     app.openapi = with_body_schemas  # type: ignore[method-assign]

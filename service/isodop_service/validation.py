@@ -1,11 +1,13 @@
 """JSON bytes to a model, or to a refusal that names the field and the cause."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from isodop_service import limits
 from isodop_service.errors import BadInput, OverLimit, Refusal
 from isodop_service.models.base import OVER_LIMIT
 
@@ -17,19 +19,47 @@ _PLAINER = {
     "finite_number": "must be finite, not NaN or infinity",
     "model_type": "must be an object",
     "model_attributes_type": "must be an object",
+    "dict_type": "must be an object",
+    "list_type": "must be a list",
+    "float_type": "must be a number",
+    "int_type": "must be a whole number",
+    "too_short": "has {actual_length} items and needs at least {min_length}",
+    "too_long": "takes at most {max_length} items",
+    "string_too_long": "must have at most {max_length} characters",
+    "string_pattern_mismatch": "must match {pattern}",
+    "union_tag_not_found": "{discriminator} is required",
+    "union_tag_invalid": "unknown {discriminator} '{tag:.40}'; use one of {expected_tags}",
 }
+_UNION_TAGS = ("op", "kind")
 
 
 def parse(model: type[M], body: bytes | bytearray) -> M:
     try:
         # Hooks written in Python let other threads run while a large body is parsed.
-        document = json.loads(body, parse_float=lambda text: float(text), parse_int=lambda text: int(text))
+        document = json.loads(body, parse_float=_number, parse_int=lambda text: int(text), object_pairs_hook=_object)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"body: not JSON: {str(error)[:200]}") from None
     try:
         return model.model_validate(document)
     except ValidationError as error:
         raise refusal_for(error.errors(include_url=False, include_input=False), document) from None
+
+
+def _number(text: str) -> float:
+    """JSON has one kind of number, so 3.0 is a count as good as 3."""
+    value = float(text)
+    is_minus_zero = value == 0 and text[0] == "-"
+    return int(value) if value.is_integer() and not is_minus_zero else value
+
+
+def _object(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields) > limits.OBJECT_FIELDS:  # pydantic would describe every one
+        raise OverLimit(f"body: an object has {len(fields):,} fields, over the limit of {limits.OBJECT_FIELDS}")
+    by_name = dict(fields)
+    if len(by_name) < len(fields):
+        [(name, _)] = Counter(name for name, _ in fields).most_common(1)
+        raise BadInput(f"body: the field {name[:64]!r} is given more than once in the same object")
+    return by_name
 
 
 def refusal_for(errors: Sequence[Mapping[str, Any]], document: Any) -> Refusal:
@@ -42,20 +72,21 @@ def refusal_for(errors: Sequence[Mapping[str, Any]], document: Any) -> Refusal:
 
 
 def _describe(error: Mapping[str, Any], document: Any) -> str:
-    cause = _PLAINER.get(error["type"]) or error["msg"].removeprefix("Value error, ").replace("Input should", "must")
-    if error["type"] == "union_tag_invalid":  # pydantic's own message repeats the tag, however long
-        context = error["ctx"]
-        cause = f"unknown {context['discriminator']} {context['tag'][:40]!r}; use one of {context['expected_tags']}"
-    elif error["type"] == "union_tag_not_found":
-        cause = f"{error['ctx']['discriminator']} is required"
+    if error["type"] in _PLAINER:
+        cause = _PLAINER[error["type"]].format_map(error.get("ctx", {}))
+    else:
+        cause = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
     path = _path(error["loc"], document, missing=error["type"] == "missing")
     return f"{path}: {cause}" if path else cause if error["type"] == "value_error" else f"body: {cause}"
 
 
 def _path(location: Sequence[str | int], node: Any, *, missing: bool) -> str:
     """`layers[0].poly.coeffs`: the steps that are in the document, without the tags that pydantic adds for unions."""
-    path = ""
+    path, untagged = "", None
     for depth, step in enumerate(location, start=1):
+        if isinstance(node, dict) and node is not untagged and step in map(node.get, _UNION_TAGS):
+            untagged = node  # a field may have the tag's name too: {"op": "scale", "scale": 2}
+            continue
         present = step in node if isinstance(node, dict) else isinstance(node, list) and isinstance(step, int)
         if present or node is None or (missing and depth == len(location)):
             path += f"[{step}]" if isinstance(step, int) else f".{step[:64]}"

@@ -61,8 +61,9 @@ def _window(job: Job, request: ComputeRequest, settings: Settings) -> range:
             f"grid.x: a row of all layers takes {job.row_bytes:,} bytes, over the limit of {limits.ROW_BYTES:,}"
         )
     if (points := (stop - start) * job.domain.row_points) > settings.max_points:
+        field = "grid" if request.grid else "points" if request.points else "point_set"
         raise OverLimit(
-            f"{'grid' if request.grid else 'points'}: {points:,} points are over the limit of "
-            f"{settings.max_points:,} in a request; ask for fewer with start_row and stop_row"
+            f"{field}: {points:,} points are over the limit of {settings.max_points:,} in a request; "
+            "ask for fewer with start_row and stop_row"
         )
     return range(start, stop)

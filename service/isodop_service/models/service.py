@@ -34,6 +34,7 @@ class Limits(Model):
     raster_decoded_bytes: int
     points: int
     inline_values: int
+    axis_count: int
     row_bytes: int
     poly_order: int
     layers: int
@@ -48,6 +49,8 @@ class ServiceInfo(Model):
     """The `Isodop-Build` token: replies that share it agree to the bit."""
     backend: Literal["cuda", "cpu"]
     devices: list[Device]
+    workers: int
+    """Processes. Connections opened one after another go to each in turn."""
     limits: Limits
 
 

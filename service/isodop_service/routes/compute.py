@@ -7,19 +7,27 @@ from typing import Any, TypeVar
 from fastapi import APIRouter, Request, Response
 
 from isodop_gpu.job import Job
-from isodop_service import openapi
-from isodop_service.bodies import read_json_bytes, runtime_of
+from isodop_service import limits, openapi
 from isodop_service.encodings.arrow import ArrowEncoder
 from isodop_service.encodings.base import Encoder
 from isodop_service.encodings.npy import NpyEncoder
 from isodop_service.encodings.text import JsonEncoder, NdjsonEncoder
+from isodop_service.jobs import run_job
 from isodop_service.models.compute import Batch, ComputeRequest
+from isodop_service.operations.common import domain_of
 from isodop_service.runtime import Runtime
 from isodop_service.streaming import BatchResponse
-from isodop_service.validation import parse
 
 R = TypeVar("R", bound=ComputeRequest)
 ENCODERS: tuple[type[Encoder], ...] = (JsonEncoder, NdjsonEncoder, NpyEncoder, ArrowEncoder)
+
+
+def _is_small(asked: ComputeRequest, runtime: Runtime) -> bool:
+    with ExitStack() as held:
+        domain = domain_of(asked, runtime.store, held)
+    rows = len(range(domain.shape[0])[asked.start_row : asked.stop_row])
+    few_batches = rows <= limits.SMALL_BATCHES * (asked.batch_rows or rows)
+    return few_batches and rows * domain.row_points * len(asked.layer_names()) <= limits.SMALL_VALUES
 
 
 def add_compute_routes(
@@ -32,14 +40,11 @@ def add_compute_routes(
     example: dict[str, Any],
 ) -> None:
     def handler_for(encoder: type[Encoder]) -> Callable[[Request], Awaitable[Response]]:
-        def prepare(body: bytes, runtime: Runtime) -> Response:
-            asked = parse(model, body)
-            with ExitStack() as held:
-                return BatchResponse(encoder(make_job(asked, runtime, held), asked, runtime.settings), runtime, held)
+        def answer(asked: R, runtime: Runtime, held: ExitStack) -> Response:
+            return BatchResponse(encoder(make_job(asked, runtime, held), asked, runtime.settings), runtime)
 
         async def handler(request: Request) -> Response:
-            body, runtime = await read_json_bytes(request), runtime_of(request)
-            return await runtime.off_loop(lambda: prepare(body, runtime))
+            return await run_job(request, model, answer, _is_small)
 
         return handler
 
@@ -48,6 +53,7 @@ def add_compute_routes(
         reply: openapi.Responses = openapi.binary_reply(encoder.media_type, encoder.description)
         if encoder is JsonEncoder:
             reply = {200: {"description": encoder.description, "model": Batch}}
+        reply[200]["headers"] = openapi.RESULT_HEADERS
         router.add_api_route(
             path + encoder.suffix,
             handler_for(encoder),

@@ -2,12 +2,13 @@
 
 from dataclasses import asdict
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 
-from isodop_service import __version__, limits, openapi
+from isodop_service import __version__, limits, metrics, openapi
 from isodop_service.bodies import runtime_of
 from isodop_service.errors import Unavailable
 from isodop_service.models.service import Health, Limits, ServiceInfo
+from isodop_service.samples import gauge
 
 router = APIRouter(tags=["service"])
 
@@ -26,6 +27,18 @@ async def ready(request: Request) -> Health:
     return Health(status="ok")
 
 
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}})
+async def prometheus_metrics(request: Request) -> Response:
+    """The metrics of all workers together, in Prometheus's text format."""
+    runtime = runtime_of(request)
+    samples = [
+        *await runtime.samples(),
+        gauge("isodop_store_bytes", "Bytes stored or on their way in.", await runtime.off_loop(runtime.store.bytes_used)),
+        gauge("isodop_store_quota_bytes", "The most that may be stored.", runtime.settings.store_quota_bytes),
+    ]
+    return Response(await runtime.off_loop(lambda: metrics.exposition(samples)), media_type=metrics.MEDIA_TYPE)
+
+
 @router.get("/v1/info")
 async def info(request: Request) -> ServiceInfo:
     """The version, the back end, its devices and the limits."""
@@ -37,6 +50,7 @@ async def info(request: Request) -> ServiceInfo:
         raster_decoded_bytes=settings.max_raster_decoded_bytes,
         points=settings.max_points,
         inline_values=limits.INLINE_VALUES,
+        axis_count=limits.AXIS_COUNT,
         row_bytes=limits.ROW_BYTES,
         poly_order=limits.POLY_ORDER,
         layers=limits.LAYERS,
@@ -49,7 +63,8 @@ async def info(request: Request) -> ServiceInfo:
             "version": __version__,
             "build": runtime.build,
             "backend": runtime.backend.name,
-            "devices": [asdict(runtime.backend.device)],
+            "devices": [asdict(device) for device in runtime.devices],
+            "workers": settings.workers,
             "limits": stated,
         }
     )
