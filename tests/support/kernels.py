@@ -26,7 +26,7 @@ class ProbeStruct(Struct):
 
 
 @cache
-def _probe_module(name):
+def probe_module(name):
     return Module(PROBES / f"{name}.cu", (ProbeStruct,))
 
 
@@ -35,7 +35,7 @@ def probe(backend, name, kernel, inputs, width=1):
 
     `inputs` is [operands, cases, ...].
     """
-    module = _probe_module(name)
+    module = probe_module(name)
     expressions = re.findall(r"^ *REPORT\((.+)\);$", module.path.read_text(), re.MULTILINE)
     count = inputs.shape[1]
     operands, results = backend.upload(inputs), backend.zeros(8 * len(expressions) * count * width)
