@@ -7,14 +7,23 @@ from pydantic import Field
 from isodop_service import limits
 from isodop_service.models.base import Limit, Model
 from isodop_service.models.compute import ComputeRequest
-from isodop_service.models.poly2d import Poly2d
+from isodop_service.models.poly2d import Order, Poly2d
 from isodop_service.models.transform import Step
+
+
+class Derivative(Model):
+    """How many times to differentiate along each axis, per unit of x and y themselves."""
+
+    x: Order = 0
+    y: Order = 0
 
 
 class PolyLayer(Model):
     name: Annotated[str, Field(pattern="^[A-Za-z_][A-Za-z0-9_]*$", max_length=limits.NAME_LENGTH)] = "value"
     """An identifier, unique in the request."""
     poly: Poly2d
+    derivative: Derivative | None = None
+    """Evaluate this derivative in place of the polynomial, before any transform."""
     transform: Annotated[list[Step], Limit(limits.TRANSFORM_STEPS, "transform steps")] | None = None
     """Steps applied in order to the polynomial's value."""
 

@@ -6,11 +6,9 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 from pydantic_core import PydanticCustomError
 
 from isodop_service import limits
-from isodop_service.models.base import OVER_LIMIT, Limit, Model, ObjectId, Positive
+from isodop_service.models.base import OVER_LIMIT, Model, ObjectId, Positive
 from isodop_service.models.domain import NumbersOrNulls, OnDomain
-from isodop_service.models.poly2d import Poly2d
-
-Order = Annotated[int, Field(ge=0), Limit(limits.POLY_ORDER, "for an order")]
+from isodop_service.models.poly2d import Order, Poly2d
 
 
 class Column(Model):
@@ -65,6 +63,8 @@ class FitRequest(OnDomain):
 
 
 class FitReply(Model):
+    """The least-squares polynomial, and how well it holds."""
+
     poly: Poly2d
     rms_residual: float
     """Unweighted, over the inliers."""

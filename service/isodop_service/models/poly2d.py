@@ -9,6 +9,7 @@ from isodop_service.models.base import Divisor, Limit, Model, Numbers
 
 _ORDER_LIMIT = Limit(limits.POLY_ORDER + 1, f"coefficients along an axis (order {limits.POLY_ORDER})")
 Coefficients = Annotated[Numbers, Field(min_length=1), _ORDER_LIMIT]
+Order = Annotated[int, Field(ge=0), Limit(limits.POLY_ORDER, "for an order")]
 
 
 class Poly2d(Model):

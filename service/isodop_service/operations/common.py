@@ -33,5 +33,9 @@ def poly_of(poly: Poly2dModel) -> Poly2d:
     return Poly2d(np.array(poly.coeffs), poly.x_mean, poly.y_mean, poly.x_norm, poly.y_norm)
 
 
+def model_of(poly: Poly2d) -> Poly2dModel:
+    return Poly2dModel(**{**vars(poly), "coeffs": poly.coeffs.tolist()})
+
+
 def _axis(axis: Axis) -> domains.Axis:
     return domains.Steps(axis.start, axis.step, axis.count) if isinstance(axis, StepAxis) else np.array(axis.values)

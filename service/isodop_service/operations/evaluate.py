@@ -4,9 +4,10 @@ from contextlib import ExitStack
 
 from isodop_gpu.evaluate import EvaluateJob, PolyLayer
 from isodop_gpu.formats import Format
+from isodop_gpu.poly2d import Poly2d
 from isodop_gpu.transforms import Step
 from isodop_service.models import transform
-from isodop_service.models.evaluate import EvaluateRequest
+from isodop_service.models.evaluate import Derivative, EvaluateRequest
 from isodop_service.operations.common import domain_of, format_of, poly_of
 from isodop_service.runtime import Runtime
 
@@ -14,13 +15,17 @@ from isodop_service.runtime import Runtime
 def evaluate_job(request: EvaluateRequest, runtime: Runtime, held: ExitStack) -> EvaluateJob:
     layers = {
         layer.name: PolyLayer(
-            poly_of(layer.poly),
+            _differentiated(poly_of(layer.poly), layer.derivative),
             [_step(step) for step in layer.transform or ()],
             format_of(request, layer.name, Format()),
         )
         for layer in request.layers
     }
     return EvaluateJob(runtime.backend, domain_of(request, runtime.store, held), layers, fast=request.math == "fast")
+
+
+def _differentiated(poly: Poly2d, times: Derivative | None) -> Poly2d:
+    return poly.derivative(x=times.x, y=times.y) if times else poly
 
 
 def _step(step: transform.Step) -> Step:

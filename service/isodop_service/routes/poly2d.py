@@ -3,8 +3,11 @@
 from fastapi import APIRouter
 
 from isodop_service.models.evaluate import EvaluateRequest
+from isodop_service.models.fit import FitReply, FitRequest
 from isodop_service.operations.evaluate import evaluate_job
+from isodop_service.operations.fit import fit_reply
 from isodop_service.routes.compute import add_compute_routes
+from isodop_service.routes.document import add_document_route
 
 router = APIRouter(tags=["poly2d"])
 
@@ -23,5 +26,21 @@ add_compute_routes(
             }
         ],
         "grid": {"x": {"start": 8, "step": 1, "count": 5}, "y": {"values": [50, 100, 150]}},
+    },
+)
+
+add_document_route(
+    router,
+    "/v1/poly2d/fit",
+    FitRequest,
+    fit_reply,
+    FitReply,
+    summary="Fit a polynomial",
+    example={
+        "points": {"x": [0, 10, 0, 10, 5], "y": [0, 0, 4, 4, 2]},
+        "values": [1.0, 3.0, 2.0, 4.1, 2.5],
+        "x_order": 1,
+        "y_order": 1,
+        "max_total_degree": 1,
     },
 )
