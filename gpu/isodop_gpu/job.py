@@ -13,6 +13,7 @@ from isodop_gpu.backend import Backend
 from isodop_gpu.domains import Domain
 from isodop_gpu.errors import OutOfDeviceMemory
 from isodop_gpu.formats import ChannelStruct, Format
+from isodop_gpu.meter import meter
 
 _LAYER_ALIGNMENT = 64
 
@@ -53,7 +54,8 @@ def compute_batch(job: Job, rows: range, *, as_records: bool = False) -> Batch:
         starts = np.cumsum([0, *sizes[:-1]])
         tables = [data[start:][: len(points) * c.itemsize].view(c) for start, c in zip(starts, columns, strict=True)]
     if points:
-        _fill(job, points, tables)
+        with meter.counting(len(points)):
+            _fill(job, points, tables)
     return Batch(rows, data, {name: table[name] for table in tables for name in table.dtype.names or ()})
 
 

@@ -4,6 +4,8 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from isodop_service import __version__, openapi, problems
+from isodop_service.keys import RequireKeys
+from isodop_service.observation import Observe
 from isodop_service.routes import point_sets, poly2d, products, rasters, service
 from isodop_service.runtime import Runtime
 
@@ -21,6 +23,9 @@ def create_app(runtime: Runtime) -> FastAPI:
     app.state.runtime = runtime
     for routes in (poly2d, products, point_sets, rasters, service):
         app.include_router(routes.router)
+    if runtime.settings.keys:
+        app.add_middleware(RequireKeys, runtime.settings)
+    app.add_middleware(Observe, runtime.metrics)
     problems.install(app)
     openapi.install(app)
     return app

@@ -1,12 +1,18 @@
 """Reading a request's body within a limit, whatever Content-Type it claims: `curl -d` says that JSON is a form."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from fastapi import Request
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive
 
-from isodop_service.errors import OverLimit
+from isodop_service import limits
+from isodop_service.errors import OverLimit, Stalled
+from isodop_service.exchange import exchange_of
 from isodop_service.runtime import Runtime
 from isodop_service.store import Info, Kind
 
@@ -18,31 +24,81 @@ def runtime_of(request: Request) -> Runtime:
     return runtime
 
 
-async def chunks(request: Request, most_bytes: int) -> AsyncIterator[bytes]:
-    too_large = f"body: over the limit of {most_bytes:,} bytes"
-    if int(request.headers.get("content-length", 0)) > most_bytes:
-        raise OverLimit(too_large)
-    received = 0
-    async for chunk in request.stream():
-        received += len(chunk)
-        if received > most_bytes:
-            raise OverLimit(too_large)
-        yield chunk
+async def hang_up(receive: Receive) -> None:
+    """Returns when the client has gone. It throws away whatever is left of the body."""
+    while (await receive())["type"] != "http.disconnect":
+        pass
 
 
-async def read_json_bytes(request: Request) -> bytes:
-    return b"".join([chunk async for chunk in chunks(request, runtime_of(request).settings.max_json_bytes)])
+async def read_json_bytes(request: Request) -> bytearray:
+    """A long body waits for a place in the large lane before it is read further, which bounds the memory of all."""
+    runtime, body = runtime_of(request), bytearray()
+    async for chunk in _chunks(request, runtime.settings.max_json_bytes):
+        if len(body) <= limits.SMALL_BODY_BYTES < len(body) + len(chunk):
+            await exchange_of(request.scope).join(runtime.admission.large)
+        body += chunk
+    return body
+
+
+async def admit_upload(request: Request) -> int:
+    """Wait for a place in the upload lane. Returns the stated size, or 0."""
+    runtime = runtime_of(request)
+    size = _stated_size(request, runtime.settings.max_upload_bytes)
+    await exchange_of(request.scope).join(runtime.admission.upload)
+    return size
+
+
+async def copy_upload(request: Request, write: Callable[[bytes], object]) -> None:
+    runtime, waiting = runtime_of(request), list[bytes]()
+    size = 0
+
+    def write_waiting() -> None:
+        write(b"".join(waiting))
+        waiting.clear()
+
+    async for chunk in _chunks(request, runtime.settings.max_upload_bytes):
+        waiting.append(chunk)
+        if (size := size + len(chunk)) >= _WRITE_BYTES:
+            await runtime.off_loop(write_waiting)
+            size = 0
+    await runtime.off_loop(write_waiting)
 
 
 async def store_upload(request: Request, kind: Kind, inspect: Callable[[Path], Info]) -> Info:
     """Stream the body to the store, and keep it unless `inspect` refuses it."""
-    runtime = runtime_of(request)
-    with runtime.store.receive(kind) as upload:
-        waiting = bytearray()
-        async for chunk in chunks(request, runtime.settings.max_upload_bytes):
-            waiting += chunk
-            if len(waiting) >= _WRITE_BYTES:
-                await runtime.off_loop(partial(upload.write, bytes(waiting)))
-                waiting.clear()
-        upload.write(bytes(waiting))
-        return await runtime.off_loop(partial(upload.commit, inspect))
+    runtime, receiving = runtime_of(request), ExitStack()
+    size = await admit_upload(request)
+    try:
+        upload = await runtime.off_loop(partial(receiving.enter_context, runtime.store.receive(kind, size)))
+        await copy_upload(request, upload.write)
+        with exchange_of(request.scope).timing("parse"):
+            return await runtime.off_loop(partial(upload.commit, inspect))
+    finally:
+        await runtime.off_loop(receiving.close)
+
+
+def _stated_size(request: Request, most_bytes: int) -> int:
+    return _within(int(request.headers.get("content-length", 0)), most_bytes)
+
+
+def _within(size: int, most_bytes: int) -> int:
+    if size > most_bytes:
+        raise OverLimit(f"body: over the limit of {most_bytes:,} bytes")
+    return size
+
+
+async def _chunks(request: Request, most_bytes: int) -> AsyncIterator[bytes]:
+    _stated_size(request, most_bytes)
+    exchange, patience = exchange_of(request.scope), runtime_of(request).settings.stall_seconds
+    received, more = 0, True
+    while more:
+        try:
+            with exchange.timing("read"):
+                async with asyncio.timeout(patience):
+                    message = await request.receive()
+        except TimeoutError:
+            raise Stalled(f"body: nothing more arrived for {patience:g} seconds, after {received:,} bytes") from None
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        received, more = _within(received + len(message["body"]), most_bytes), message["more_body"]
+        yield message["body"]

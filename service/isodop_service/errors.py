@@ -24,6 +24,28 @@ class InUse(Refusal):
     status = 409
 
 
+class NoKey(Refusal):
+    status = 401
+    headers: ClassVar[dict[str, str]] = {"WWW-Authenticate": "Bearer"}
+
+
+class NotAllowed(Refusal):
+    status = 403
+
+
+class Stalled(Refusal):
+    status = 408
+
+
+class StoreFull(Refusal):
+    status = 507
+
+
+class Busy(Refusal):
+    status = 429
+    headers: ClassVar[dict[str, str]] = {"Retry-After": "1"}
+
+
 class Unavailable(Refusal):
     status = 503
     headers: ClassVar[dict[str, str]] = {"Retry-After": "1"}

@@ -2,8 +2,10 @@
 
 import asyncio
 import hashlib
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,35 +14,64 @@ import pyproj
 import rasterio
 
 import isodop_gpu
+from isodop_gpu.errors import DeviceFault, OutOfDeviceMemory
 from isodop_gpu.evaluate import EVALUATE
 from isodop_gpu.selection import open_backend
+from isodop_service.admission import Admission
+from isodop_service.metrics import Metrics
+from isodop_service.samples import Sample
 from isodop_service.settings import Settings
 from isodop_service.store import Store
 
 T = TypeVar("T")
 MODULES = (EVALUATE,)
-_WORKER_THREADS = 32
+_BATCH_THREADS = 4
+_SHORTAGE_PAUSES = (0.0, 0.05, 0.2, 0.75)  # seconds; other batches may be about to give memory back
 
 
 class Runtime:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.store = Store(settings.data_dir / "store")
+    def __init__(self, settings: Settings, worker: int = 0) -> None:
+        """`settings` hold this worker's share of the threads and the memory."""
+        self.store = Store(settings.store_root, settings.store_quota_bytes)
         self.backend = open_backend(
             settings.backend,
             settings.kernel_cache,
             threads=settings.threads,
             instruction_set=settings.instruction_set,
-            cuda_device=settings.cuda_device,
+            cuda_device=settings.cuda_device or 0,
             cuda_memory_limit=settings.gpu_memory_bytes,
         )
+        # Cached rasters must leave room for batches.
+        raster_cache_bytes = min(settings.raster_cache_bytes, self.backend.device.memory_bytes // 2)
+        self.settings = settings = settings.model_copy(update={"raster_cache_bytes": raster_cache_bytes})
+        self.devices = [self.backend.device]
         self.build = _build_token(self.backend.toolchain)
-        self.workers = ThreadPoolExecutor(_WORKER_THREADS, thread_name_prefix="worker")
+        self.admission = Admission(settings)
+        self.metrics = Metrics(self.backend, self.admission, worker)
+        # A thread for every place, so that a request that has been admitted never waits for one.
+        places = sum(lane.places for lane in self.admission.lanes)
+        self.workers = ThreadPoolExecutor(places + len(MODULES) + 1, thread_name_prefix="job")
+        self.batch_threads = ThreadPoolExecutor(_BATCH_THREADS, thread_name_prefix="batch")
         self.warming = [self.workers.submit(self.backend.load, module) for module in MODULES if settings.warm_up]
 
     def off_loop(self, work: Callable[[], T]) -> asyncio.Future[T]:
         """Start `work` on a worker thread, at once."""
         return asyncio.wrap_future(self.workers.submit(work))
+
+    def with_device(self, work: Callable[[], T]) -> T:
+        """Do `work`, and while the GPU is short of memory drop the caches and do it again, for about a second."""
+        if self.backend.fault:
+            raise DeviceFault(self.backend.fault)
+        for pause in _SHORTAGE_PAUSES:
+            with suppress(OutOfDeviceMemory):
+                return work()
+            time.sleep(pause)
+            self.backend.drop_caches()
+        return work()
+
+    async def samples(self) -> list[Sample]:
+        """The whole service's metrics."""
+        return self.metrics.samples()
 
     def why_not_ready(self) -> str | None:
         if self.backend.fault:

@@ -1,15 +1,27 @@
 """What an operator can set, each as an ISODOP_* environment variable."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import ByteSize, Field, NonNegativeInt, PositiveInt
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, ByteSize, Field, NonNegativeInt, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from isodop_service import limits
 
+
+def _split_keys(listed: str | list[str]) -> list[str]:
+    keys = listed.replace(",", " ").split() if isinstance(listed, str) else listed
+    if not all(re.fullmatch(r"[\w.~+/=-]+", key, re.ASCII) for key in keys):
+        raise ValueError("separate keys by commas, and make them of letters, digits and - . _ ~ + / =")
+    return keys
+
+
 Size = Annotated[ByteSize, Field(gt=0)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Keys = Annotated[list[SecretStr], NoDecode, BeforeValidator(_split_keys)]
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
 def _default_data_dir() -> Path:
@@ -17,16 +29,22 @@ def _default_data_dir() -> Path:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="ISODOP_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix="ISODOP_", env_ignore_empty=True, hide_input_in_errors=True)
 
     backend: Literal["auto", "cuda", "cpu"] = "auto"
     data_dir: Path = Field(default_factory=_default_data_dir)
     cache_dir: Path | None = None
     warm_up: bool = True
+    log_level: LogLevel = "info"
 
+    api_keys: Keys = []
+    admin_keys: Keys = []
+    allow_no_keys: bool = False
+
+    workers: PositiveInt = 1
     threads: PositiveInt | None = None
     instruction_set: Literal["avx512", "avx2", "baseline"] | None = None
-    cuda_device: NonNegativeInt = 0
+    cuda_device: NonNegativeInt | None = None
     gpu_memory_bytes: Size | None = None
     raster_cache_bytes: Size = ByteSize(2 * 2**30)
     batch_bytes: Annotated[Size, Field(le=limits.BATCH_BYTES)] = ByteSize(8 * 2**20)
@@ -35,6 +53,26 @@ class Settings(BaseSettings):
     max_upload_bytes: Size = ByteSize(16 * 2**30)
     max_raster_decoded_bytes: Size = ByteSize(64 * 2**30)
     max_points: PositiveInt = 2**36
+
+    max_jobs: PositiveInt = 16
+    max_uploads: PositiveInt = 4
+    max_queue: NonNegativeInt = 64
+    max_connections: PositiveInt = 1024
+    queue_seconds: Seconds = 30
+    stall_seconds: Seconds = 60
+    drain_seconds: Seconds = 25
+    worker_timeout_seconds: Seconds = 120
+
+    store_quota_bytes: Size = ByteSize(256 * 2**30)
+    store_expiry_seconds: Seconds | None = None
+
+    @property
+    def keys(self) -> list[SecretStr]:
+        return self.api_keys + self.admin_keys
+
+    @property
+    def store_root(self) -> Path:
+        return self.data_dir / "store"
 
     @property
     def kernel_cache(self) -> Path:

@@ -8,7 +8,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from isodop_service import openapi, products
-from isodop_service.bodies import chunks, runtime_of
+from isodop_service.bodies import admit_upload, copy_upload, runtime_of
+from isodop_service.exchange import exchange_of
 from isodop_service.models.base import Model
 from isodop_service.models.product import OrbitOptions, OrbitProduct, Product, ProductOptions
 
@@ -26,10 +27,11 @@ _ORBIT_BODY = """A precise or restituted orbit file (`.EOF`), zipped or not. For
 
 async def _read_body(request: Request, read: Callable[[products.Source], Model]) -> Response:
     runtime = runtime_of(request)
+    await admit_upload(request)
     with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=runtime.settings.data_dir) as file:
-        async for chunk in chunks(request, runtime.settings.max_upload_bytes):
-            await runtime.off_loop(partial(file.write, chunk))
-        reply = await runtime.off_loop(lambda: read(file).model_dump_json(exclude_none=True))
+        await copy_upload(request, file.write)
+        with exchange_of(request.scope).timing("parse"):
+            reply = await runtime.off_loop(lambda: read(file).model_dump_json(exclude_none=True))
     return Response(reply, media_type="application/json")
 
 

@@ -27,13 +27,17 @@ async def ready(request: Request) -> Health:
     return Health(status="ok")
 
 
-@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}})
+@router.get(
+    "/metrics", response_class=Response, responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}}
+)
 async def prometheus_metrics(request: Request) -> Response:
     """The metrics of all workers together, in Prometheus's text format."""
     runtime = runtime_of(request)
     samples = [
         *await runtime.samples(),
-        gauge("isodop_store_bytes", "Bytes stored or on their way in.", await runtime.off_loop(runtime.store.bytes_used)),
+        gauge(
+            "isodop_store_bytes", "Bytes stored or on their way in.", await runtime.off_loop(runtime.store.bytes_used)
+        ),
         gauge("isodop_store_quota_bytes", "The most that may be stored.", runtime.settings.store_quota_bytes),
     ]
     return Response(await runtime.off_loop(lambda: metrics.exposition(samples)), media_type=metrics.MEDIA_TYPE)
