@@ -17,6 +17,7 @@ import isodop_gpu
 from isodop_gpu.errors import DeviceFault, OutOfDeviceMemory
 from isodop_gpu.evaluate import EVALUATE
 from isodop_gpu.selection import open_backend
+from isodop_gpu.tiling.comparison import RESIDUALS
 from isodop_service.admission import Admission
 from isodop_service.metrics import Metrics
 from isodop_service.samples import Sample
@@ -24,7 +25,7 @@ from isodop_service.settings import Settings
 from isodop_service.store import Store
 
 T = TypeVar("T")
-MODULES = (EVALUATE,)
+MODULES = (EVALUATE, RESIDUALS)
 _BATCH_THREADS = 4
 _SHORTAGE_PAUSES = (0.0, 0.05, 0.2, 0.75)  # seconds; other batches may be about to give memory back
 
