@@ -1,5 +1,8 @@
 """A file that cannot serve as heights is refused at upload, with the cause."""
 
+import select
+import socket
+
 import numpy as np
 import pytest
 import rasterio
@@ -115,3 +118,21 @@ def test_side_car_files_are_not_read(tmp_path):
         assert dataset.scales == (2,)
         assert not dataset.read_masks(1).any()
     assert inspect_raster(path, 2**30) == alone
+
+
+@pytest.mark.parametrize("options", [{}, {"valid": VALUES > 50}, {"nodata": 0}])
+def test_a_remote_file_named_in_the_tags_is_not_fetched(shelf, tmp_path, monkeypatch, options):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("GDAL_HTTP_TIMEOUT", "1")
+    path = write_geotiff(tmp_path / "dem.tif", VALUES, PLACE, **options)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"/vsicurl/http://127.0.0.1:{listener.getsockname()[1]}/overview.tif"
+        with rasterio.open(path, "r+") as dataset:
+            dataset.update_tags(ns="OVERVIEWS", OVERVIEW_FILE=url)
+        dem, _ = shelf.surface(dem=shelf.put_bytes(path.read_bytes())["id"], geoid="none")
+        dem.read(slice(0, 40), slice(0, 40))
+        assert select.select([listener], [], [], 0)[0] == []
+        if not options:  # the tag is live: GDAL follows it when asked for overviews
+            with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"), rasterio.open(path) as dataset:
+                dataset.overviews(1)
+            assert select.select([listener], [], [], 0)[0] == [listener]

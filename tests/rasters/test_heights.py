@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import rasterio.shutil
 
 from isodop_service.rasters import relief
-from tests.support.geotiff import centred_at, geotiff_bytes
+from tests.support.geotiff import centred_at, geotiff_bytes, write_geotiff
 
 PLACE = centred_at(12, 42, 0.001, -0.001)
 TILES = {"tiled": True, "blockxsize": 16, "blockysize": 16}
@@ -128,3 +129,12 @@ def test_threads_read_at_once(shelf):
     with ThreadPoolExecutor(4) as pool:
         rows = list(pool.map(lambda row: dem.read(slice(row, row + 2), slice(0, 64)), range(0, 64, 2)))
     np.testing.assert_array_equal(np.vstack(rows), values)
+
+
+def test_a_cloud_optimised_file_is_read_at_full_resolution(shelf, tmp_path):
+    values = np.random.default_rng(2).uniform(0, 1000, (300, 300)).astype(np.float32)
+    rasterio.shutil.copy(write_geotiff(tmp_path / "dem.tif", values, PLACE), tmp_path / "cog.tif", "COG", blocksize=128)
+    with rasterio.open(tmp_path / "cog.tif") as dataset:
+        assert dataset.overviews(1) == [2, 4]
+    dem, _ = shelf.surface(dem=shelf.put_bytes((tmp_path / "cog.tif").read_bytes())["id"], geoid="none")
+    np.testing.assert_array_equal(whole(dem), values)
