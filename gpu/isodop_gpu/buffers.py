@@ -6,7 +6,6 @@ shows that the socket has finished; reusing it any sooner corrupts a slow reader
 
 import threading
 import weakref
-from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -20,7 +19,7 @@ class BufferPool:
     def __init__(self, allocate: Callable[[int], Bytes], most_idle_bytes: int = 256 * 2**20) -> None:
         self._allocate = allocate
         self._most_idle_bytes = most_idle_bytes
-        self._idle: defaultdict[int, list[Bytes]] = defaultdict(list)
+        self._idle: dict[int, Bytes] = {}  # by id, the longest idle first
         self._idle_bytes = 0
         self._lock = threading.RLock()  # the garbage collector can return a buffer in the middle of `take`
         self.bytes_in_use = 0
@@ -28,7 +27,8 @@ class BufferPool:
     def take(self, size: int) -> Bytes:
         capacity = max(_SMALLEST, 1 << (size - 1).bit_length())
         with self._lock:
-            block = self._idle[capacity].pop() if self._idle[capacity] else None
+            fitting = [key for key, idle in self._idle.copy().items() if idle.size == capacity]
+            block = self._idle.pop(fitting[-1], None) if fitting else None
             self._idle_bytes -= 0 if block is None else capacity
         if block is None:
             block = self._allocate(capacity)
@@ -42,6 +42,9 @@ class BufferPool:
     def _give_back(self, block: Bytes) -> None:
         with self._lock:
             self.bytes_in_use -= block.size
-            if self._idle_bytes + block.size <= self._most_idle_bytes:
-                self._idle[block.size].append(block)
-                self._idle_bytes += block.size
+            self._idle[id(block)] = block
+            self._idle_bytes += block.size
+            # The oldest go, or a spell of other sizes would leave no room for the usual one for ever.
+            while self._idle_bytes > self._most_idle_bytes:
+                oldest = self._idle.pop(next(iter(self._idle)))
+                self._idle_bytes -= oldest.size

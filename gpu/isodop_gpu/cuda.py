@@ -19,6 +19,26 @@ from isodop_gpu.structs import Struct
 
 _BLOCK_THREADS = 128  # as in platform.cuh
 _OUT_OF_MEMORY = 2  # in the runtime's codes and the driver's
+# A pool cuts small blocks from large idle ones, which it then cannot give back. So a job's coefficients and orbits,
+# which outlive many batches, come from a pool of their own, with this part of the limit.
+_SMALL_BYTES, _SMALL_PART = 2**16, 1 / 16
+
+
+def visible_devices(cache: Path) -> list[Device]:
+    """Empty where CUDA does not work: `CudaBackend` says why. This makes no context on any of them."""
+    try:
+        runtime = import_cupy(cache).cuda.runtime
+        return [_device(runtime.getDeviceProperties(index)) for index in range(runtime.getDeviceCount())]
+    except Exception:  # a missing library, driver or card each raises a type of its own
+        return []
+
+
+def _device(properties: dict[str, Any], memory_limit: int | None = None) -> Device:
+    return Device(
+        name=properties["name"].decode(),
+        architecture=f"sm_{properties['major']}{properties['minor']}",
+        memory_bytes=min(properties["totalGlobalMem"], memory_limit or properties["totalGlobalMem"]),
+    )
 
 
 class CudaBackend(Backend):
@@ -34,18 +54,16 @@ class CudaBackend(Backend):
         try:
             properties = self._cuda.runtime.getDeviceProperties(device)
             self._cuda.Device(device).use()
-            self._pool = self._cuda.MemoryPool()
-            self._pool.set_limit(size=memory_limit or 0)
+            self._small_pool, self._large_pool = self._cuda.MemoryPool(), self._cuda.MemoryPool()
+            if memory_limit:
+                for pool, part in ((self._small_pool, _SMALL_PART), (self._large_pool, 1 - _SMALL_PART)):
+                    pool.set_limit(size=max(1, int(part * memory_limit)))
             self._compiler = CudaCompiler(cache, 10 * properties["major"] + properties["minor"])
             driver = self._cuda.runtime.driverGetVersion()
         except Exception as error:  # a missing library, driver or card each raises a type of its own
             raise BackendUnavailable(f"CUDA device {device} is not usable: {error}") from error
         self.buffers = BufferPool(self._pinned)
-        self.device = Device(
-            name=properties["name"].decode(),
-            architecture=f"sm_{properties['major']}{properties['minor']}",
-            memory_bytes=min(properties["totalGlobalMem"], memory_limit or properties["totalGlobalMem"]),
-        )
+        self.device = _device(properties, memory_limit)
         self.toolchain = f"cupy {cupy.__version__} driver {driver} {self.device.architecture} {self._compiler.identity}"
 
     @contextmanager
@@ -115,13 +133,14 @@ class CudaBackend(Backend):
     def drop_caches(self) -> None:
         super().drop_caches()
         with self.stream():
-            self._pool.free_all_blocks()
+            self._small_pool.free_all_blocks()
+            self._large_pool.free_all_blocks()
 
     def device_bytes_in_use(self) -> int:
-        return int(self._pool.total_bytes())
+        return int(self._small_pool.total_bytes() + self._large_pool.total_bytes())
 
     def _allocate(self, size: int) -> DeviceMemory:
-        pointer = self._pool.malloc(size)
+        pointer = (self._small_pool if size <= _SMALL_BYTES else self._large_pool).malloc(size)
         return DeviceMemory(pointer.ptr, size, pointer)
 
     def _pinned(self, size: int) -> Bytes:

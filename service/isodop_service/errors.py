@@ -3,6 +3,10 @@
 from typing import ClassVar
 
 
+class CannotStart(Exception):
+    """The message says what to change."""
+
+
 class Refusal(Exception):
     status: ClassVar[int]
     headers: ClassVar[dict[str, str]] = {}

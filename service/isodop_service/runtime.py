@@ -49,6 +49,7 @@ class Runtime:
         self.build = _build_token(self.backend.toolchain)
         self.admission = Admission(settings)
         self.metrics = Metrics(self.backend, self.admission, worker)
+        self.gather_samples = self._own_samples  # a worker puts in a way to ask all the others too
         # A thread for every place, so that a request that has been admitted never waits for one.
         places = sum(lane.places for lane in self.admission.lanes)
         self.workers = ThreadPoolExecutor(places + len(MODULES) + 1, thread_name_prefix="job")
@@ -70,8 +71,7 @@ class Runtime:
             self.backend.drop_caches()
         return work()
 
-    async def samples(self) -> list[Sample]:
-        """The whole service's metrics."""
+    async def _own_samples(self) -> list[Sample]:
         return self.metrics.samples()
 
     def why_not_ready(self) -> str | None:

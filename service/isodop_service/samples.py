@@ -23,3 +23,7 @@ def add_up(samples: Iterable[Sample]) -> list[Sample]:
 
 def gauge(name: str, meaning: str, value: float) -> Sample:
     return Sample(name, "gauge", meaning, name, {}, value)
+
+
+def counter(name: str, meaning: str, value: float) -> Sample:
+    return Sample(name, "counter", meaning, f"{name}_total", {}, value)

@@ -5,52 +5,75 @@ standard input and output.
 
 - Standard output carries one line, the URL (`http://127.0.0.1:41234`), written once requests can be sent. If it ends
   without one, the service could not start, and the last line of standard error says why.
-- Logs go to standard error, a line a request: send it to a file, or set ISODOP_LOG_LEVEL=warning.
+- Logs go to standard error, a line of JSON a request: send it to a file, or set ISODOP_LOG_LEVEL=warning.
 - The service ends at once when its standard input does, which is when the parent closes the pipe or dies, however
   it dies. With `start_new_session=True`, a Ctrl-C meant for the parent does not reach it.
 """
 
-import logging
-import os
+import asyncio
+import ipaddress
+import resource
 import socket
-import sys
-import threading
+from contextlib import suppress
 
-import uvicorn
 from pydantic import ValidationError
 
-from isodop_gpu.errors import BackendUnavailable
-from isodop_service.app import create_app
-from isodop_service.runtime import Runtime
+from isodop_service.errors import CannotStart
+from isodop_service.logs import log, start_logging
+from isodop_service.processes.supervisor import Supervisor
 from isodop_service.settings import Settings
-from isodop_service.store import StoreFormatError
+from isodop_service.store import Store, StoreFormatError
 
-
-class CannotStart(Exception):
-    """The message says what to change."""
-
-
-def _stop_with_stdin() -> None:
-    while os.read(0, 4096):
-        pass
-    os._exit(0)
+__all__ = ["CannotStart", "serve"]
+_BACKLOG = 2048
 
 
 def serve(host: str, port: int, *, workers: int | None = None, stop_with_stdin: bool = False) -> None:
-    if stop_with_stdin:
-        threading.Thread(target=_stop_with_stdin, daemon=True).start()
-    logging.basicConfig(format="%(levelname)s: %(message)s")
-    logging.getLogger("isodop").setLevel(logging.INFO)
-    # The event loop gives up the GIL at every socket call, and by default would wait 5 ms to get it back.
-    sys.setswitchinterval(0.0005)
+    """Returns when the service has stopped. `workers` overrides ISODOP_WORKERS."""
+    settings = _read_settings(workers)
+    start_logging(settings)
+    _allow_more_descriptors()
+    listener = _listen(host, port, settings)
     try:
-        runtime = Runtime(Settings())
-        listener = socket.create_server((host, port))
+        store = Store(settings.store_root)
+    except (StoreFormatError, OSError) as error:
+        raise CannotStart(f"ISODOP_DATA_DIR: {error}") from error
+    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+
+    def announce() -> None:
+        log.info("serving", extra={"fields": {"url": url, "workers": settings.workers}})
+        print(url, flush=True)
+
+    asyncio.run(Supervisor(settings, store, listener).run(announce, stop_with_stdin=stop_with_stdin))
+
+
+def _read_settings(workers: int | None) -> Settings:
+    try:
+        return Settings() if workers is None else Settings(workers=workers)
     except ValidationError as error:
-        causes = (f"ISODOP_{str(cause['loc'][0]).upper()}: {cause['msg']}" for cause in error.errors())
-        raise CannotStart("; ".join(causes)) from error
-    except (BackendUnavailable, StoreFormatError, OSError) as error:
-        raise CannotStart(str(error)) from error
-    print(f"http://{host}:{listener.getsockname()[1]}", flush=True)
-    config = uvicorn.Config(create_app(runtime), loop="uvloop", http="httptools", ws="none", access_log=False)
-    uvicorn.Server(config).run([listener])
+        causes = (
+            f"ISODOP_{str(cause['loc'][0]).upper()}: {cause['msg'].removeprefix('Value error, ')}"
+            for cause in error.errors()
+        )
+        raise CannotStart("; ".join(causes)) from None
+
+
+def _allow_more_descriptors() -> None:
+    """The usual soft limit, 1024, is less than a worker's connections and files."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+
+
+def _listen(host: str, port: int, settings: Settings) -> socket.socket:
+    try:
+        found = socket.getaddrinfo(host or None, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+        family, _, _, _, address = min(found, key=lambda option: option[0])  # IPv4, where a name has both
+        if not (ipaddress.ip_address(address[0]).is_loopback or settings.keys or settings.allow_no_keys):
+            raise CannotStart(
+                f"other machines can reach {address[0]}, and no key is set; set ISODOP_API_KEYS, "
+                "or ISODOP_ALLOW_NO_KEYS=1 to let in everyone who can"
+            )
+        return socket.create_server(address, family=family, backlog=_BACKLOG, dualstack_ipv6=host == "::")
+    except (OSError, ValueError) as error:
+        raise CannotStart(f"cannot listen on {host}, port {port}: {error}") from error

@@ -28,7 +28,7 @@ _ORBIT_BODY = """A precise or restituted orbit file (`.EOF`), zipped or not. For
 async def _read_body(request: Request, read: Callable[[products.Source], Model]) -> Response:
     runtime = runtime_of(request)
     await admit_upload(request)
-    with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=runtime.settings.data_dir) as file:
+    with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(runtime.settings.data_dir)) as file:
         await copy_upload(request, file.write)
         with exchange_of(request.scope).timing("parse"):
             reply = await runtime.off_loop(lambda: read(file).model_dump_json(exclude_none=True))

@@ -34,7 +34,7 @@ async def prometheus_metrics(request: Request) -> Response:
     """The metrics of all workers together, in Prometheus's text format."""
     runtime = runtime_of(request)
     samples = [
-        *await runtime.samples(),
+        *await runtime.gather_samples(),
         gauge(
             "isodop_store_bytes", "Bytes stored or on their way in.", await runtime.off_loop(runtime.store.bytes_used)
         ),

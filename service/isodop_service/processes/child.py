@@ -1,0 +1,80 @@
+"""A worker, as the supervisor sees it."""
+
+import asyncio
+import os
+import signal
+import socket
+import sys
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Self
+
+from isodop_service.processes.channel import Channel
+from isodop_service.samples import Sample
+
+WORKER_COMMAND = [sys.executable, "-P", "-m", "isodop_service.processes.worker"]
+
+
+class Child:
+    def __init__(self, process: asyncio.subprocess.Process, channel: Channel, door: socket.socket) -> None:
+        self.process, self.channel, self._door = process, channel, door
+        self.started = self.leaving = False
+        self.missed_checks = 0
+        self.samples: list[Sample] = []
+        self._reports: deque[asyncio.Future[None]] = deque()
+
+    @classmethod
+    async def start(cls, index: int, environment: Mapping[str, str]) -> Self:
+        (talk, their_talk), (door, their_door) = socket.socketpair(), socket.socketpair()
+        with their_talk, their_door:
+            shared = their_talk.fileno(), their_door.fileno()
+            process = await asyncio.create_subprocess_exec(
+                *WORKER_COMMAND,
+                *map(str, (index, *shared)),
+                env=environment,
+                pass_fds=shared,
+                stdin=asyncio.subprocess.PIPE,
+                stdout=sys.stderr,  # standard output carries the URL and nothing else
+                start_new_session=True,  # Ctrl-C is for the supervisor
+            )
+        door.setblocking(False)
+        return cls(process, await Channel.over(talk), door)
+
+    @property
+    def takes_connections(self) -> bool:
+        return self.started and not self.leaving and self.missed_checks < 2
+
+    def take(self, connection: socket.socket) -> bool:
+        try:
+            socket.send_fds(self._door, [b"."], [connection.fileno()])
+        except OSError:  # it has just died, or has hundreds still to pick up
+            return False
+        return True
+
+    def ask_for_samples(self) -> asyncio.Future[None]:
+        self._reports.append(asyncio.get_running_loop().create_future())
+        self.channel.send("report")
+        return self._reports[-1]
+
+    def reported(self, samples: list[Sample]) -> None:
+        self.samples, self.missed_checks = samples, 0
+        if self._reports:
+            self._reports.popleft().set_result(None)
+
+    def drain(self) -> None:
+        with suppress(ProcessLookupError):
+            self.process.terminate()
+
+    def kill(self) -> None:
+        """The compiler that it may be running too."""
+        if self.process.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+
+    async def ended(self) -> int:
+        self.leaving = True
+        self._door.close()
+        while self._reports:
+            self._reports.popleft().set_result(None)
+        return await self.process.wait()

@@ -1,0 +1,56 @@
+"""uvicorn's HTTP connection, with the limits that it lacks: on stalls, and on the size of a request's head."""
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from isodop_service.processes.standby import problem_reply
+
+_HEAD_BYTES = 2**16
+CHECKS_PER_STALL = 4
+
+
+class Connection(HttpToolsProtocol):
+    _head_bytes: int | None = None  # None between heads
+    _reads = _drains = _idle_checks = 0
+    _progress: object = None
+
+    def has_stalled(self) -> bool:
+        """Call it CHECKS_PER_STALL times in the time that a client is allowed. A body's reader keeps its own time."""
+        progress: object
+        if unsent := self.transport.get_write_buffer_size():
+            progress = self._drains, unsent
+        elif self.timeout_keep_alive_task is None and (self.cycle is None or self.cycle.response_complete):
+            progress = self._reads
+        else:
+            progress = None
+        self._idle_checks = self._idle_checks + 1 if progress is not None and progress == self._progress else 0
+        self._progress = progress
+        return self._idle_checks >= CHECKS_PER_STALL
+
+    def resume_writing(self) -> None:
+        self._drains += 1
+        super().resume_writing()
+
+    def data_received(self, data: bytes) -> None:
+        self._reads += 1
+        if self._head_bytes is not None:
+            self._head_bytes += len(data)
+        super().data_received(data)
+        if (self._head_bytes or 0) > _HEAD_BYTES:
+            self._refuse(431, f"the request's line and headers are over the limit of {_HEAD_BYTES:,} bytes")
+
+    def on_message_begin(self) -> None:
+        self._head_bytes = 0
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        super().on_headers_complete()
+
+    def send_400_response(self, msg: str) -> None:
+        self._refuse(400, "this is not an HTTP/1.1 request; the service speaks neither TLS nor HTTP/2")
+
+    def _refuse(self, status: int, detail: str) -> None:
+        # In the middle of a reply these bytes would be read as part of it.
+        if self.cycle is None or self.cycle.response_complete or not self.cycle.response_started:
+            self.transport.write(problem_reply(status, detail))
+        self.transport.close()

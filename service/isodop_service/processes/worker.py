@@ -1,0 +1,49 @@
+"""A worker process, as the supervisor starts it: `-m isodop_service.processes.worker INDEX TALK_FD DOOR_FD`."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+
+from isodop_gpu.cuda import visible_devices
+from isodop_gpu.errors import BackendUnavailable
+from isodop_service.logs import start_logging
+from isodop_service.processes.channel import line, when_stdin_ends
+from isodop_service.processes.serving import WorkerServer
+from isodop_service.processes.shares import gpus_in_use, share_of
+from isodop_service.runtime import Runtime
+from isodop_service.settings import Settings
+from isodop_service.store import StoreFormatError
+
+# The event loop gives up the GIL at every socket call, and by default would wait 5 ms to get it back.
+_SWITCH_SECONDS = 0.0005
+
+
+def _open_runtime(settings: Settings, index: int) -> Runtime:
+    visible = [] if settings.backend == "cpu" else visible_devices(settings.kernel_cache)
+    runtime = Runtime(share_of(settings, index, visible), index)
+    if runtime.backend.name == "cuda":
+        runtime.devices = [visible[gpu] for gpu in sorted(set(gpus_in_use(settings, len(visible))))]
+    return runtime
+
+
+def main() -> None:
+    when_stdin_ends(lambda: os.killpg(os.getpid(), signal.SIGKILL))  # its group is itself and any compiler that it runs
+    index, *descriptors = map(int, sys.argv[1:])
+    talk, door = (socket.socket(fileno=descriptor) for descriptor in descriptors)
+    settings = Settings()
+    start_logging(settings, index)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        runtime = _open_runtime(settings, index)
+    except (BackendUnavailable, StoreFormatError, OSError) as error:
+        talk.sendall(line("cannot_start", str(error)))
+        raise SystemExit(1) from None
+    server = WorkerServer(runtime, talk, door)
+    gc.freeze()  # or every full collection would walk all that the imports made, with requests waiting
+    server.run()
+
+
+if __name__ == "__main__":
+    main()
