@@ -66,10 +66,10 @@ def serve(settings: Settings, workers: int = 1) -> Iterator[Service]:
         "ISODOP_DATA_DIR": str(settings.data_dir),
         "ISODOP_CACHE_DIR": str(settings.kernel_cache),
         "ISODOP_API_KEYS": "",
+        "ISODOP_ADMIN_KEYS": "",
         "ISODOP_WARM_UP": "0",
     }
-    options = ["--host", "127.0.0.1", "--port", "0", "--stop-with-stdin"]
-    options += ["--workers", str(workers)] if workers > 1 else []
+    options = ["--host", "127.0.0.1", "--port", "0", "--workers", str(workers), "--stop-with-stdin"]
     command, log_path = [sys.executable, "-m", "isodop", "serve", *options], settings.data_dir / "service.log"
     with (
         log_path.open("a") as log,

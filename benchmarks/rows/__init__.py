@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.bench import Bench
 from benchmarks.figures import Figure
-from benchmarks.rows import geometry, growth, poly2d, polynomials, sicd, wire
+from benchmarks.rows import client, geometry, growth, poly2d, polynomials, sicd, wire
 
 ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "poly2d": poly2d.beside_memset,
@@ -17,6 +17,8 @@ ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "sarkit": sicd.beside_sarkit,
     "npy": wire.beside_raw_socket,
     "latency": wire.small_requests,
+    "client": client.beside_bare_reader,
+    "parallel": client.over_several_connections,
     "poly": polynomials.beside_pixels,
     "growth": growth.time_and_memory,
 }
