@@ -1,1 +1,42 @@
-"""SAR geometry over HTTP."""
+"""SAR geometry over HTTP. Start with `Client`."""
+
+from isodop._client import Client
+from isodop._domains import Axis, Grid, Points
+from isodop._errors import (
+    BadInput,
+    Busy,
+    ConnectionFailed,
+    Error,
+    MissingExtra,
+    MixedBuilds,
+    NotAllowed,
+    OverLimit,
+    UnknownId,
+)
+from isodop._formats import Format
+from isodop._products import read_orbit, read_product, read_scene
+from isodop._result import Batch, Result
+from isodop._terrain import Terrain
+
+__all__ = [
+    "Axis",
+    "BadInput",
+    "Batch",
+    "Busy",
+    "Client",
+    "ConnectionFailed",
+    "Error",
+    "Format",
+    "Grid",
+    "MissingExtra",
+    "MixedBuilds",
+    "NotAllowed",
+    "OverLimit",
+    "Points",
+    "Result",
+    "Terrain",
+    "UnknownId",
+    "read_orbit",
+    "read_product",
+    "read_scene",
+]

@@ -1,0 +1,74 @@
+"""A result described by the CF conventions, for xarray, NetCDF and Zarr alike."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isodop._domains import Grid
+from isodop._errors import BadInput
+from isodop._formats import is_scaled
+from isodop._json import Json
+from isodop._layers import GEOMETRY_LAYERS
+from isodop._layout import Layout
+
+GRID_MAPPING = "spatial_ref"
+GLOBAL_ATTRIBUTES = {"Conventions": "CF-1.11", "source": "isodop"}
+
+
+@dataclass(frozen=True)
+class Coordinate:
+    dimensions: tuple[str, ...]
+    values: NDArray[Any]
+    attributes: Json
+
+
+def dimensions(layout: Layout) -> tuple[str, ...]:
+    return ("y", "x") if isinstance(layout.domain, Grid) else ("point",)
+
+
+def horizontal_crs(text: str) -> Any:
+    from pyproj import CRS
+    from pyproj.exceptions import CRSError
+
+    try:
+        return CRS(text).to_2d()
+    except CRSError:
+        raise BadInput(f"crs: {text[:64]!r} is no known CRS; give a code such as EPSG:32633") from None
+
+
+def coordinates(layout: Layout) -> dict[str, Coordinate]:
+    described = {"x": {"long_name": layout.axis_names[0]}, "y": {"long_name": layout.axis_names[1]}}
+    described["z"] = {"long_name": GEOMETRY_LAYERS["height"].title, "units": "m"}
+    found = {}
+    if layout.crs:
+        crs = horizontal_crs(layout.crs)
+        described |= {axis["axis"].lower(): axis for axis in crs.cs_to_cf()}
+        found[GRID_MAPPING] = Coordinate((), np.array(0, np.int32), crs.to_cf())
+    for name, values in layout.coordinates().items():
+        found[name] = Coordinate((name,) if isinstance(layout.domain, Grid) else ("point",), values, described[name])
+    if taken := [name for name in layout.formats if name in (*found, *dimensions(layout))]:
+        raise BadInput(f"layers: {taken[0]!r} is the name of a coordinate here; give the layer another")
+    return found
+
+
+def layer_attributes(layout: Layout, name: str) -> Json:
+    """All but the fill value, which each container takes in its own way."""
+    meaning, stored = layout.meanings[name], layout.formats[name]
+    attributes: Json = {"long_name": meaning.title}
+    if meaning.unit:
+        attributes["units"] = meaning.unit
+    if is_scaled(stored):
+        attributes |= {"scale_factor": stored.scale, "add_offset": stored.offset}
+    elif meaning.codes:
+        attributes["flag_values"] = np.arange(len(meaning.codes), dtype=stored.dtype)
+        attributes["flag_meanings"] = " ".join(code.replace(" ", "_") for code in meaning.codes)
+    if layout.crs:
+        attributes["grid_mapping"] = GRID_MAPPING
+    if others := [
+        *([] if isinstance(layout.domain, Grid) else layout.coordinates()),
+        *[GRID_MAPPING] * bool(layout.crs),
+    ]:
+        attributes["coordinates"] = " ".join(others)
+    return attributes

@@ -1,0 +1,50 @@
+"""A result as a Dask array whose chunks are row windows."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+from numpy.typing import NDArray
+
+from isodop._caller import Caller
+from isodop._download import read_window, split
+from isodop._errors import from_extra
+from isodop._rows import OneBuild, Question
+from isodop._services import Services
+
+with from_extra("dask"):
+    import dask.array
+
+
+@dataclass(frozen=True)
+class _Source:
+    """Stands once in a graph, however many chunks read it."""
+
+    services: Services
+    question: Question
+    build: OneBuild
+
+
+def _read_chunk(source: _Source, slot: int, rows: range) -> NDArray[Any]:
+    with Caller(source.services, slot) as caller:
+        return read_window(caller, source.question, rows, source.build)
+
+
+def lazy_array(services: Services, question: Question, rows: range, chunk_rows: int) -> dask.array.Array:
+    """Workers may not see this machine's files, so uploads go now; and they cannot confer, so the build is set now."""
+    build = OneBuild()
+    for slot, endpoint in enumerate(services.endpoints):
+        with Caller(services, slot, stays=True) as caller:
+            token = caller.json("GET", "/v1/info")["build"]
+            build.check(token, endpoint.url)
+            for upload in question.uploads:
+                caller.store(upload)
+    identity = repr((question.route, token, rows, chunk_rows, [endpoint.url for endpoint in services.endpoints]))
+    digest = hashlib.sha256(identity.encode() + question.body).hexdigest()[:32]
+    name, source = f"{question.route.rpartition('/')[2]}-{digest}", f"isodop-{digest}"
+    first_slot = int(digest, 16) % len(services.endpoints)  # so that a stack of one-chunk results spreads too
+    windows, across = split(rows, chunk_rows), (0,) * len(question.row_shape)
+    graph: dict[Any, Any] = {source: _Source(services, replace(question, uploads=()), build)}
+    graph |= {(name, i, *across): (_read_chunk, source, first_slot + i, window) for i, window in enumerate(windows)}
+    chunks = (tuple(map(len, windows)), *((size,) for size in question.row_shape))
+    return dask.array.Array(graph, name, chunks, meta=question.empty(range(0)))  # type: ignore[no-untyped-call]

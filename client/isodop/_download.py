@@ -1,0 +1,119 @@
+"""A result's rows over one or several connections: into one array, or batch after batch."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import zip_longest
+from typing import Any
+
+from numpy.typing import NDArray
+
+from isodop._caller import Caller
+from isodop._pages import PageToucher
+from isodop._rows import OneBuild, Question, RowStream
+from isodop._services import Services
+
+_FEWEST_WINDOW_POINTS = 2**16
+_MOST_WINDOW_BYTES = 128 * 2**20  # so that in a long download the quicker connections take more
+_PIECE_BYTES = 8 * 2**20
+
+
+def split(rows: range, size: int) -> list[range]:
+    """At least one part, so that a request for no points is still checked."""
+    return [rows[start : start + size] for start in range(0, len(rows) or 1, size)]
+
+
+def rows_in(size_bytes: int, question: Question) -> int:
+    return max(1, size_bytes // question.row_bytes)
+
+
+def _windows(question: Question, rows: range, connections: int) -> list[range]:
+    if connections == 1:
+        return [rows]
+    count = connections * max(1, -(-len(rows) * question.row_bytes // (connections * _MOST_WINDOW_BYTES)))
+    return split(rows, max(-(-len(rows) // count), -(-_FEWEST_WINDOW_POINTS // question.row_points)))
+
+
+@contextmanager
+def _callers(services: Services, count: int) -> Iterator[tuple[list[Caller], ThreadPoolExecutor]]:
+    """However the block ends, no thread is left reading."""
+    with ExitStack() as stack:
+        callers = [stack.enter_context(Caller(services, slot)) for slot in range(count)]
+        threads = stack.enter_context(ThreadPoolExecutor(count, "isodop"))
+        try:
+            yield callers, threads
+        except BaseException:
+            for caller in callers:
+                caller.cancel()
+            raise
+
+
+def download(services: Services, question: Question, rows: range, out: NDArray[Any] | None) -> NDArray[Any]:
+    array = question.empty(rows) if out is None else out
+    windows, build = _windows(question, rows, services.connections), OneBuild()
+    if len(windows) == 1 and (out is not None or array.nbytes <= _PIECE_BYTES):
+        with Caller(services) as caller:
+            RowStream(caller, question, rows, build).read_into(array)
+        return array
+
+    waiting, count = deque(windows), min(services.connections, len(windows))
+    pieces = {window: split(window, rows_in(_PIECE_BYTES, question)) for window in windows}
+    parts = {
+        piece: array[piece.start - rows.start : piece.stop - rows.start]
+        for first in range(0, len(windows), count)
+        for abreast in zip_longest(*(pieces[window] for window in windows[first : first + count]))
+        for piece in filter(None, abreast)
+    }
+
+    def read(caller: Caller) -> None:
+        while window := _take(waiting):
+            stream = RowStream(caller, question, window, build)
+            for piece in pieces[window]:
+                pages.claim(piece)
+                stream.read_into(parts[piece])
+
+    with PageToucher(parts) as pages, _callers(services, count) as (callers, threads):
+        readers = [threads.submit(read, caller) for caller in callers]
+        if out is None:
+            pages.start(busy_cores=count)
+        for reader in as_completed(readers):
+            reader.result()
+    return array
+
+
+def _take(waiting: deque[range]) -> range | None:
+    with suppress(IndexError):
+        return waiting.popleft()
+    return None
+
+
+def read_window(caller: Caller, question: Question, rows: range, build: OneBuild) -> NDArray[Any]:
+    array = question.empty(rows)
+    RowStream(caller, question, rows, build).read_into(array)
+    return array
+
+
+def in_batches(services: Services, question: Question, rows: range, size: int) -> Iterator[tuple[range, NDArray[Any]]]:
+    """In order. Each connection is at most one batch ahead."""
+    batches, build = split(rows, size), OneBuild()
+    count = min(services.connections, len(batches))
+    if count == 1:
+        with Caller(services) as caller:
+            stream = RowStream(caller, question, rows, build)
+            for batch in batches:
+                array = question.empty(batch)
+                stream.read_into(array)
+                yield batch, array
+        return
+    with _callers(services, count) as (callers, threads):
+
+        def start(index: int) -> Future[NDArray[Any]]:
+            return threads.submit(read_window, callers[index % count], question, batches[index], build)
+
+        ahead = deque(map(start, range(count)))
+        for index, batch in enumerate(batches):
+            array = ahead.popleft().result()
+            if index + count < len(batches):
+                ahead.append(start(index + count))
+            yield batch, array

@@ -1,0 +1,61 @@
+"""Geoids by name, from the grids that PROJ has on this machine."""
+
+import os
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from isodop._errors import BadInput
+from isodop._uploads import Upload
+
+
+@dataclass(frozen=True)
+class Geoid:
+    geotiff: str
+    gtx: str
+    vertical_crs: int
+    other_source: str = ""
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """What lets the service refuse it with a DEM of another model."""
+        return {"target_crs_epsg_code": str(self.vertical_crs)}
+
+
+GEOIDS = {
+    "egm96": Geoid("us_nga_egm96_15.tif", "egm96_15.gtx", 5773, "`apt install proj-data` or "),
+    "egm2008": Geoid("us_nga_egm08_25.tif", "egm08_25.gtx", 3855),
+}
+SYSTEM_FOLDERS = (f"{sys.prefix}/share/proj", "/usr/local/share/proj", "/usr/share/proj")
+
+
+def find_geoid(name: str) -> Path:
+    from pyproj.datadir import get_data_dir, get_user_data_dir  # type: ignore[attr-defined]
+
+    geoid = GEOIDS[name]
+    listed = os.pathsep.join([os.environ.get("PROJ_DATA", ""), get_user_data_dir(), get_data_dir()])
+    for folder in filter(None, (*listed.split(os.pathsep), *SYSTEM_FOLDERS)):
+        for path in (Path(folder, geoid.geotiff), Path(folder, geoid.gtx)):
+            if path.is_file():
+                return path
+    raise BadInput(
+        f"geoid: PROJ's grid for {name} is not on this machine; get it with {geoid.other_source}"
+        f"`pyproj sync --file {geoid.geotiff}`, or give a geoid file"
+    )
+
+
+def geoid_upload(name: str) -> Upload:
+    path = find_geoid(name)
+    return Upload.of_raster(path) if path.suffix == ".tif" else _converted(path, name)
+
+
+@cache
+def _converted(path: Path, name: str) -> Upload:
+    import rasterio
+
+    with rasterio.open(path) as source, rasterio.MemoryFile() as file:
+        with file.open(**{**source.meta, "driver": "GTiff"}) as copy:
+            copy.update_tags(**GEOIDS[name].tags)
+            copy.write(source.read())
+        return Upload.of_bytes("rasters", file.read(), str(path))

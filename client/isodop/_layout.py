@@ -1,0 +1,43 @@
+"""What a result's numbers are, and where they lie."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from isodop._domains import Domain, Floats, Grid
+from isodop._formats import Format
+from isodop._layers import Meaning
+
+
+@dataclass(frozen=True)
+class Layout:
+    domain: Domain
+    rows: range
+    formats: Mapping[str, Format]
+    meanings: Mapping[str, Meaning]
+    axis_names: tuple[str, str] = ("x", "y")
+    crs: str | None = None
+    passed_through: Sequence[tuple[str, Floats | list[str]]] = ()
+    """The columns of the file that the points came from, which tables show in place of x, y and z."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.rows), *self.domain.shape[1:]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        record = np.dtype([(name, stored.dtype) for name, stored in self.formats.items()])
+        return record[0] if len(self.formats) == 1 else record
+
+    def by_layer(self, array: Any) -> dict[str, Any]:
+        return {name: array[name] if array.dtype.names else array for name in self.formats}
+
+    def coordinates(self) -> dict[str, Floats]:
+        """A grid's two axes, or the points' columns, within `rows`."""
+        domain, window = self.domain, slice(self.rows.start, self.rows.stop)
+        if isinstance(domain, Grid):
+            return {"x": np.asarray(domain.x), "y": np.asarray(domain.y)[window]}
+        columns = {"x": domain.x, "y": domain.y, "z": domain.z}
+        return {name: values[window] for name, values in columns.items() if values is not None}

@@ -1,0 +1,33 @@
+"""CSV, with an empty cell for no value."""
+
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from isodop._layout import Layout
+from isodop._outputs import Batches
+from isodop._outputs.tables import tables
+
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_SIGNED_NUMBER = r"^[+-](\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
+
+
+def _as_text(cells: Any) -> Any:
+    """An apostrophe before whatever a spreadsheet would run as a formula."""
+    runs = pc.and_not(pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _SIGNED_NUMBER))
+    return pc.if_else(runs, pc.binary_join_element_wise("'", cells, ""), cells)
+
+
+def write_to(file: IO[bytes], layout: Layout, batches: Batches) -> None:
+    for index, table in enumerate(tables(layout, batches)):
+        columns = [_as_text(column) if column.type == pa.string() else column for column in table.columns]
+        names = _as_text(pa.array(table.column_names)).to_pylist()
+        pyarrow.csv.write_csv(pa.table(columns, names), file, pyarrow.csv.WriteOptions(include_header=index == 0))
+
+
+def write(path: Path, layout: Layout, batches: Batches) -> None:
+    with path.open("wb") as file:
+        write_to(file, layout, batches)

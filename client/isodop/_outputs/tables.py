@@ -1,0 +1,37 @@
+"""A result as a table with a row a point: its place, then its layers in their own units."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from isodop._domains import Grid
+from isodop._formats import is_missing, is_scaled
+from isodop._layout import Layout
+from isodop._outputs import Batches
+
+
+def tables(layout: Layout, batches: Batches) -> Iterator[Any]:
+    x_name, y_name = ("x", "y") if layout.crs else layout.axis_names
+    coordinates = layout.coordinates()
+    for rows, array in batches:
+        window = slice(rows.start, rows.stop)
+        place: list[tuple[str, Any]]
+        if layout.passed_through:
+            place = [(name, column[window]) for name, column in layout.passed_through]
+        elif isinstance(layout.domain, Grid):
+            x, y = np.meshgrid(coordinates["x"], coordinates["y"][window])
+            place = [(x_name, x.ravel()), (y_name, y.ravel())]
+        else:
+            place = [(name, c[window]) for name, c in zip((x_name, y_name, "z"), coordinates.values(), strict=False)]
+        columns = {}
+        for name, column in place:
+            while name in columns or name in layout.formats:
+                name += "_input"
+            columns[name] = pa.array(column, pa.string() if isinstance(column, list) else None, from_pandas=True)
+        for name, values in layout.by_layer(array.ravel()).items():
+            stored = layout.formats[name]
+            plain = stored.decode(values) if is_scaled(stored) or stored.dtype == np.float16 else values
+            columns[name] = pa.array(plain, mask=is_missing(values, stored))
+        yield pa.table(columns)

@@ -1,0 +1,43 @@
+"""A Zarr store, by the CF conventions. Format 2 is the one that xarray and GDAL both read."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from isodop import _cf
+from isodop._errors import from_extra
+from isodop._json import Json
+from isodop._layout import Layout
+from isodop._outputs import Batches, chunk_shape
+
+with from_extra("zarr"):
+    import zarr
+
+
+def write(path: Path, layout: Layout, batches: Batches) -> None:
+    group = zarr.open_group(path, mode="w", zarr_format=2, attributes=dict(_cf.GLOBAL_ATTRIBUTES))
+
+    def create(name: str, dimensions: tuple[str, ...], attributes: Json, **options: Any) -> Any:
+        plain = {key: np.asarray(value).tolist() for key, value in attributes.items()}
+        return group.create_array(name, attributes={**plain, "_ARRAY_DIMENSIONS": list(dimensions)}, **options)
+
+    for name, coordinate in _cf.coordinates(layout).items():
+        create(name, coordinate.dimensions, coordinate.attributes, data=coordinate.values, fill_value=None)
+    for_gdal = {"_CRS": {"wkt": _cf.horizontal_crs(layout.crs).to_wkt()}} if layout.crs else {}
+    variables = {
+        name: create(
+            name,
+            _cf.dimensions(layout),
+            _cf.layer_attributes(layout, name) | for_gdal,
+            shape=layout.shape,
+            chunks=chunk_shape(layout),
+            dtype=stored.dtype,
+            fill_value=stored.no_data,
+        )
+        for name, stored in layout.formats.items()
+    }
+    for rows, array in batches:
+        for name, values in layout.by_layer(array).items():
+            variables[name][rows.start : rows.stop] = values
+    zarr.consolidate_metadata(path, zarr_format=2)

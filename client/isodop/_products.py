@@ -1,0 +1,151 @@
+"""Products read where they lie, so that only their metadata travels."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from isodop._errors import BadInput, error_for
+from isodop._json import Json
+from isodop._terrain import PathLike
+
+_CHOICES = ("swath", "burst", "burst_id", "polarization", "frequency")
+_ORBIT_MARGIN_SECONDS = 120
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    from isodop_service.errors import Refusal
+
+    try:
+        yield
+    except Refusal as refusal:
+        raise type(error_for(refusal.status, ""))(f"{path}: {refusal}") from None
+
+
+def read_product(path: PathLike) -> list[Json]:
+    """The entries that `/v1/products/read` gives for a product's file or SAFE folder. No pixel is read."""
+    from isodop_service import products
+
+    with _reading(Path(path)):
+        return [entry.model_dump(mode="json", exclude_none=True) for entry in products.read_product(Path(path)).scenes]
+
+
+def read_orbit(path: PathLike, *, start: str | None = None, stop: str | None = None) -> Json:
+    """An `.EOF` file as a scene's `orbit`. With UTC times, only the vectors needed from `start` to `stop`."""
+    from isodop_service import products
+
+    with _reading(Path(path)):
+        return products.read_orbit(Path(path), start=start, stop=stop).orbit.model_dump(mode="json")
+
+
+def read_scene(
+    path: PathLike,
+    *,
+    swath: str | None = None,
+    burst: int | None = None,
+    burst_id: int | None = None,
+    polarization: str | None = None,
+    frequency: str | None = None,
+    orbit: PathLike | None = None,
+) -> Json:
+    """One scene of a product, or a scene saved as `.json`. `burst` counts from 0, and `orbit` is an `.EOF` file."""
+    choice = dict(zip(_CHOICES, (swath, burst, burst_id, polarization, frequency), strict=True))
+    return scene_of(choose(read_entries(Path(path)), choice, Path(path)), orbit)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise BadInput(f"{path}: not JSON: {error}") from None
+
+
+def read_entries(path: Path) -> list[Json]:
+    """Those of a product, or of JSON that holds a scene, an entry, or a reply of `/v1/products/read`."""
+    if path.suffix.lower() != ".json":
+        return read_product(path)
+    from pydantic import ValidationError
+
+    from isodop_service.models.product import Product, ProductScene
+
+    saved = read_json(path)
+    if isinstance(saved, dict) and "kind" in saved:
+        return [{"name": path.stem, "scene": saved, "polynomials": {}}]
+    try:
+        is_reply = isinstance(saved, dict) and "scenes" in saved
+        entries = Product.model_validate(saved).scenes if is_reply else [ProductScene.model_validate(saved)]
+    except ValidationError:
+        raise BadInput(f"{path}: holds neither a scene nor what /v1/products/read answers") from None
+    return [entry.model_dump(mode="json", exclude_none=True) for entry in entries]
+
+
+def _offered(entry: Json, choice: str) -> list[str]:
+    values = entry.get("polarizations", []) if choice == "polarization" else [entry.get(choice)]
+    return [str(value).upper() for value in values if value is not None]
+
+
+def _options(entries: Sequence[Json], choice: str) -> list[str]:
+    return list(dict.fromkeys(value for entry in entries for value in _offered(entry, choice)))
+
+
+def choose(
+    entries: Sequence[Json],
+    choices: Mapping[str, object],
+    path: Path,
+    *,
+    part: str = "scene",
+    spell: Callable[[str], str] = str,
+) -> Json:
+    """The entry that fits `choices`. Several are as good as one if they agree in `part`, as polarizations do.
+
+    `spell` turns a choice's name into what the user types.
+    """
+    for choice, wanted in choices.items():
+        if wanted is None:
+            continue
+        if str(wanted).upper() not in (options := _options(entries, choice)):
+            others = f"choose from {', '.join(options)}" if options else "leave it out"
+            raise BadInput(f"{path}: no scene has {spell(choice)} {wanted}; {others}")
+        entries = [entry for entry in entries if str(wanted).upper() in _offered(entry, choice)]
+    if all(entry[part] == entries[0][part] for entry in entries):
+        return entries[0]
+    open_choices = [
+        f"{spell(choice)} ({', '.join(_options(entries, choice))})"
+        for choice in _CHOICES
+        if choice != "burst_id" and len({tuple(_offered(entry, choice)) for entry in entries}) > 1
+    ]
+    raise BadInput(f"{path}: {len(entries)} scenes fit; choose with {' and '.join(open_choices)}")
+
+
+def scene_of(entry: Json, orbit: PathLike | None) -> Json:
+    scene: Json = entry["scene"]
+    if orbit is None:
+        return scene
+    if "orbit" not in scene:
+        raise BadInput(f"{orbit}: this scene has no state vectors for an orbit file to replace")
+    from isodop_service import products
+
+    grid = scene["radar_grid"]
+    first, last = grid["azimuth_start"], grid["azimuth_start"] + grid["lines"] * grid["azimuth_step"]
+    start, stop = (
+        str(np.datetime64(scene["epoch"].rstrip("Z"), "us") + np.timedelta64(round(seconds), "s"))
+        for seconds in (first - _ORBIT_MARGIN_SECONDS, last + _ORBIT_MARGIN_SECONDS)
+    )
+    with _reading(Path(orbit)):
+        read = products.read_orbit(Path(orbit), start=start, stop=stop)
+    if read.mission and entry.get("mission", read.mission)[-2:] != read.mission[-2:]:  # S1A is Sentinel-1A
+        raise BadInput(f"{orbit}: this is an orbit of {read.mission}, and the product is from {entry['mission']}")
+    return {**scene, "orbit": read.orbit.model_dump(mode="json")}
+
+
+def image_size(scene: Mapping[str, Any]) -> tuple[int, int]:
+    """Samples and lines."""
+    try:
+        grid = scene["image_grid" if scene["kind"] == "sicd" else "radar_grid"]
+        return grid["samples"], grid["lines"]
+    except KeyError as missing:
+        raise BadInput(f"scene: has no {missing}; of a product's entry, give its 'scene'") from None

@@ -1,0 +1,47 @@
+"""Files and arrays that a request names by their hash."""
+
+import hashlib
+import io
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Kind = Literal["rasters", "point-sets"]
+
+
+@dataclass(frozen=True)
+class Upload:
+    kind: Kind
+    id: str
+    content: Path | bytes = field(repr=False)
+    name: str
+    """For messages."""
+
+    @classmethod
+    def of_raster(cls, path: Path) -> Self:
+        whole, found = path.resolve(), path.stat()
+        return cls("rasters", _file_hash(whole, found.st_size, found.st_ctime_ns), whole, str(path))
+
+    @classmethod
+    def of_bytes(cls, kind: Kind, content: bytes, name: str) -> Self:
+        return cls(kind, hashlib.sha256(content).hexdigest(), content, name)
+
+    @classmethod
+    def of_table(cls, table: NDArray[Any]) -> Self:
+        file = io.BytesIO()
+        np.save(file, table)
+        return cls.of_bytes("point-sets", file.getvalue(), "points")
+
+    def open(self) -> IO[bytes]:
+        return self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
+
+
+@lru_cache(maxsize=256)
+def _file_hash(path: Path, size: int, changed: int) -> str:
+    """The size and the time of change only make a rewritten file miss the cache."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,25 @@
+"""A result as an xarray Dataset."""
+
+from typing import Any
+
+from isodop import _cf
+from isodop._errors import from_extra
+from isodop._formats import is_scaled
+from isodop._layout import Layout
+
+with from_extra("xarray"):
+    import xarray
+
+
+def dataset(layout: Layout, array: Any) -> xarray.Dataset:
+    """Codes stay integers. Other integers, and scaled floats, become values as they do when a file is opened."""
+    variables = {name: (c.dimensions, c.values, c.attributes) for name, c in _cf.coordinates(layout).items()}
+    decodes = {}
+    for name, values in layout.by_layer(array).items():
+        stored, attributes = layout.formats[name], _cf.layer_attributes(layout, name)
+        if stored.dtype.kind != "f":
+            attributes["_FillValue"] = stored.dtype.type(stored.no_data)
+        variables[name] = (_cf.dimensions(layout), values, attributes)
+        decodes[name] = is_scaled(stored) or not layout.meanings[name].codes
+    raw = xarray.Dataset(variables, attrs=_cf.GLOBAL_ATTRIBUTES)
+    return xarray.decode_cf(raw, mask_and_scale=decodes, decode_times=False, decode_timedelta=False)  # type: ignore[arg-type]
