@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from pyproj import CRS, Geod, Transformer
+from pyproj import CRS, Geod, Transformer, datadir
 from rasterio.transform import Affine
 
 from isodop_gpu.geometry.maps import Chart
 from isodop_service.errors import BadInput
 from isodop_service.rasters import warp
-from tests.support.geotiff import centred_at, map_coordinates
+from tests.support.geotiff import centred_at, map_coordinates, write_geotiff
 
 SIDE = 50
 FLAT = np.zeros((SIDE, SIDE), np.uint8)
@@ -159,3 +159,26 @@ def test_a_raster_that_needs_too_many_cells_is_refused(shelf, monkeypatch):
     crs, transform, _ = WARPED["Europe, northing first"]
     with pytest.raises(BadInput, match=r"bends too sharply.*crop"):
         shelf.put(FLAT, transform, crs)
+
+
+@pytest.fixture
+def datum_grids(tmp_path):
+    """A folder where PROJ looks for grids. Transformations are cached by area, so each test keeps to its own."""
+    before = datadir.get_data_dir()
+    datadir.append_data_dir(tmp_path)
+    yield tmp_path
+    datadir.set_data_dir(before)
+
+
+@pytest.mark.parametrize(
+    ("crs", "transform", "grid", "first_node", "arc_seconds"),
+    [
+        ("EPSG:4269", square(-120.6, 38.6, 1), "us_noaa_cnhpgn.tif", (-125, 44, 1 / 4, -1 / 4), 0.01),
+        ("EPSG:26910", square(5.3e5, 5.1e6, 80e3), "us_noaa_WO.tif", (-127, 50, 1 / 4, -1 / 4), 0.01),
+        ("EPSG:31467", square(3.53e6, 5.6e6, 30e3), "de_adv_BETA2007.tif", (6, 52, 1 / 6, -1 / 10), -4),
+    ],
+)
+def test_a_warp_follows_an_installed_datum_grid(shelf, datum_grids, crs, transform, grid, first_node, arc_seconds):
+    shifts = np.random.default_rng(1).normal(arc_seconds, 0.002, (2, 41, 41)).astype(np.float32)
+    write_geotiff(datum_grids / grid, shifts, centred_at(*first_node), tags={"TYPE": "HORIZONTAL_OFFSET"})
+    assert ground_error(shelf.dem(FLAT, transform, crs).placement, transform, crs) < 1e-4

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from pyproj import CRS
@@ -10,7 +11,7 @@ from isodop_gpu.arrays import Floats
 from isodop_gpu.geometry.maps import Chart, Placement
 from isodop_service.errors import BadInput
 from isodop_service.rasters.crs_text import horizontal_part
-from isodop_service.rasters.transformation import Extent, best_transformation, wrap_degrees
+from isodop_service.rasters.transformation import Extent, Lines, best_transformation, wrap_degrees
 from isodop_service.rasters.warp import MOST_CELLS, Target, chart_scale, fit_warp, to_chart
 
 # A solver's trial points stray off the raster. The margin is given up where the CRS breaks down within it.
@@ -76,6 +77,7 @@ class MapGrid:
             centre = lon[_SAMPLES // 2, _SAMPLES // 2]
             lon = centre + wrap_degrees(lon - centre)
         central_lon = float(lon.min() + lon.max()) / 2
+        lines = self._transformation.grid_lines_near(central_lon, float(lat.mean()))
         for chart in self._charts(lat):
             a, b = to_chart(chart, central_lon, lon, lat)
             metres_a, metres_b = chart_scale(chart, a, b)
@@ -83,7 +85,8 @@ class MapGrid:
             for margin in _MARGINS_M:
                 a_range = _widened(a, margin / metres_a.min(), a_most)
                 b_range = _widened(b, margin / metres_b.min(), b_most)
-                yield Target(chart, central_lon, a_range, b_range, self._to_pixel, self._columns, self._rows)
+                target = Target(chart, central_lon, a_range, b_range, self._to_pixel, self._columns, self._rows)
+                yield _between_lines(target, *lines) if lines and chart is Chart.GEOGRAPHIC else target
 
     def _charts(self, lat: Floats) -> list[Chart]:
         if self._transformation.is_cylindrical:
@@ -130,6 +133,14 @@ class MapGrid:
             offsets = np.array([x - self._origin[0], y - self._origin[1]])
             pixels: Floats = np.einsum("ij,j...->i...", self._inverse_steps, offsets)
         return pixels
+
+
+def _between_lines(target: Target, meridians: Lines, parallels: Lines) -> Target:
+    """The target, grown so that the edges of its cells can lie on these lines."""
+    west, east, across = meridians.around(*(a + target.central_lon for a in target.a_range))
+    south, north, down = parallels.around(*target.b_range)
+    a_range = west - target.central_lon, east - target.central_lon
+    return replace(target, a_range=a_range, b_range=(south, north), pieces=(down, across))
 
 
 def _widened(values: Floats, margin: float, most: float) -> tuple[float, float]:

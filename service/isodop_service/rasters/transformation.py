@@ -4,13 +4,17 @@ Left to itself PROJ chooses point by point, with jumps of metres at the borders,
 transformation where a grid is absent.
 """
 
+import math
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import rasterio
 from pyproj import CRS, Transformer
 from pyproj.aoi import AreaOfInterest
+from pyproj.crs import CoordinateOperation
 from pyproj.enums import TransformDirection
 from pyproj.exceptions import ProjError
 from pyproj.network import set_network_enabled  # type: ignore[attr-defined]
@@ -27,7 +31,22 @@ Step = dict[str, str]
 
 _WGS84 = "EPSG:4326"
 _TO_DEGREES = {"proj": "unitconvert", "xy_in": "rad", "xy_out": "deg"}
+_FROM_DEGREES = {"proj": "unitconvert", "xy_in": "deg", "xy_out": "rad"}
+_GRID_SHIFTS = ("hgridshift", "gridshift")
 _CYLINDRICAL = ("merc", "webmerc", "eqc", "cea")
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Evenly spaced, in WGS 84 degrees. A datum grid is bilinear, so the transformation has a crease along each."""
+
+    through: float
+    step: float
+
+    def around(self, low: float, high: float) -> tuple[float, float, int]:
+        """The nearest lines that enclose a range, and the number of gaps between them."""
+        first, last = math.floor((low - self.through) / self.step), math.ceil((high - self.through) / self.step)
+        return self.through + first * self.step, self.through + last * self.step, last - first
 
 
 class Transformation:
@@ -55,6 +74,20 @@ class Transformation:
     def is_cylindrical(self) -> bool:
         """Whether longitude is proportional to x."""
         return self.is_identity or (self.sole_projection or {}).get("proj") in _CYLINDRICAL
+
+    def grid_lines_near(self, lon: float, lat: float) -> tuple[Lines, Lines] | None:
+        """The meridians and parallels on which a datum grid's nodes fall around this place, if a grid is used."""
+        index = next((index for index, step in enumerate(self._steps) if step.get("proj") in _GRID_SHIFTS), None)
+        if index is None:
+            return None
+        with rasterio.open(CoordinateOperation.from_string(self._pipeline).grids[0].full_name) as grid:
+            if not grid.crs.is_geographic:
+                return None
+            node, (lon_step, lat_step) = grid.xy(*grid.index(lon, lat)), grid.res
+        # The nodes are in the datum that the grid shifts from, which is the step's output where it runs backwards.
+        onward = [_FROM_DEGREES, *self._steps[index + ("inv" in self._steps[index]) :]]
+        lon, lat = Transformer.from_pipeline(" step ".join(["proj=pipeline", *map(_text, onward)])).transform(*node)
+        return (Lines(lon, lon_step), Lines(lat, lat_step)) if math.isfinite(lon) else None
 
     def unwrapped(self) -> "Transformation":
         """The same, except that on a cylindrical map longitude runs on past 180 degrees as x does."""
@@ -127,3 +160,7 @@ def _area_of(crs: str, extent: Extent) -> AreaOfInterest | None:
 
 def _parameters(step: str) -> Step:
     return {name: value for name, _, value in (word.partition("=") for word in step.split())}
+
+
+def _text(step: Step) -> str:
+    return " ".join(f"{name}={value}" if value else name for name, value in step.items())

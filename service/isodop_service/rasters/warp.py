@@ -65,6 +65,7 @@ class Target:
     to_pixel: Callable[[Floats, Floats], Floats]  # lon, lat -> [2, ...], column and row
     columns: int
     rows: int
+    pieces: tuple[int, int] = (1, 1)  # down and across: equal parts with creases between them, which no cell may span
 
 
 @dataclass(frozen=True)
@@ -75,11 +76,17 @@ class _Fit:
 
 def fit_warp(target: Target) -> Placement | None:
     """Cells are added along whichever axis gains more. None if MOST_CELLS are too few."""
-    fit = _fit(target, 1, 1)
+    if math.prod(target.pieces) > MOST_CELLS:
+        return None
+    fit = _fit(target, *target.pieces)
     while fit.error_m > _TOLERANCE_M:
         down, across = fit.coefficients.shape[:2]
         growth = 2 if fit.error_m > 64 * _TOLERANCE_M else 1.25  # halving a cell gains 2^(degree + 1) at best
-        finer = [(math.ceil(down * growth), across), (down, math.ceil(across * growth))]
+        more_down, more_across = (
+            math.ceil(cells // pieces * growth) * pieces
+            for cells, pieces in zip((down, across), target.pieces, strict=True)
+        )
+        finer = [(more_down, across), (down, more_across)]
         finer = [shape for shape in sorted(finer, key=max) if math.prod(shape) <= MOST_CELLS]
         if not finer:
             return None
