@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future
@@ -18,6 +19,8 @@ from isodop_service.runtime import Runtime
 
 _BATCHES_AHEAD = 2
 _JOINED_BYTES = 2**16
+# What all streams together may write in one turn of the event loop. A small request needs several turns.
+_TURN_BYTES, _LEAST_SLICE_BYTES = 2**21, 2**18
 
 
 class BatchResponse(Response):
@@ -64,9 +67,9 @@ class BatchResponse(Response):
             self._ahead.extend(self._runtime.batch_threads.submit(encode, rows) for rows in batches)
 
         start([*self._second, *islice(self._rest, _BATCHES_AHEAD - 1)])
-        await _send_chunks(send, self._first)
+        await self._send_chunks(send, self._first)
         while self._ahead:
-            await _send_chunks(send, await asyncio.wrap_future(self._ahead[0]))
+            await self._send_chunks(send, await asyncio.wrap_future(self._ahead[0]))
             self._ahead.popleft()
             start(islice(self._rest, 1))
         # A message of its own waits for the last batch to leave, so a slow reader's bytes count against its lane.
@@ -81,13 +84,17 @@ class BatchResponse(Response):
             if isinstance(chunks, list):
                 chunks.clear()
 
-
-async def _send_chunks(send: Send, chunks: list[Chunk]) -> None:
-    """Empties `chunks`, so that a buffer's only remaining reference is the socket's."""
-    if sum(map(len, chunks)) <= _JOINED_BYTES:
-        chunks[:] = [b"".join(chunks)]
-    try:
-        while chunks:
-            await send({"type": "http.response.body", "body": chunks.pop(0), "more_body": True})
-    finally:
-        chunks.clear()
+    async def _send_chunks(self, send: Send, chunks: list[Chunk]) -> None:
+        """Empties `chunks`, so that a buffer's only remaining reference is the socket's."""
+        if sum(map(len, chunks)) <= _JOINED_BYTES:
+            chunks[:] = [b"".join(chunks)]
+        streams = self._runtime.admission.large.running
+        most = max(_TURN_BYTES // streams, _LEAST_SLICE_BYTES) if streams > 1 else sys.maxsize
+        try:
+            while chunks:
+                if len(chunks[0]) > most:
+                    chunks[:1] = memoryview(chunks[0])[:most], memoryview(chunks[0])[most:]
+                await send({"type": "http.response.body", "body": chunks.pop(0), "more_body": True})
+                await asyncio.sleep(0)
+        finally:
+            chunks.clear()

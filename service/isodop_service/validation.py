@@ -34,6 +34,7 @@ _UNION_TAGS = ("op", "kind")
 
 
 def parse(model: type[M], body: bytes | bytearray) -> M:
+    _check_bulk(body)
     try:
         # Hooks written in Python let other threads run while a large body is parsed.
         document = json.loads(body, parse_float=_number, parse_int=lambda text: int(text), object_pairs_hook=_object)
@@ -43,6 +44,13 @@ def parse(model: type[M], body: bytes | bytearray) -> M:
         return model.model_validate(document)
     except ValidationError as error:
         raise refusal_for(error.errors(include_url=False, include_input=False), document) from None
+
+
+def _check_bulk(body: bytes | bytearray) -> None:
+    """No hook sees a list or a null, so millions of them would hold the GIL for seconds."""
+    for mark, most, unit in ((b"[", limits.JSON_LISTS, "lists"), (b",", limits.JSON_ITEMS, "items")):
+        if sum(body.count(mark, start, start + 2**20) for start in range(0, len(body), 2**20)) > most:
+            raise OverLimit(f"body: over the limit of {most:,} {unit} in all; upload points to /v1/point-sets")
 
 
 def _number(text: str) -> float:

@@ -1,6 +1,8 @@
 """JSON and NDJSON."""
 
+import threading
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import islice
 from typing import Any
 
@@ -10,13 +12,15 @@ from pydantic_core import to_json
 
 from isodop_gpu.formats import Format
 from isodop_gpu.job import compute_batch
+from isodop_service import limits
 from isodop_service.encodings.base import Chunk, Encoder
 from isodop_service.models.compute import ComputeRequest
 from isodop_service.settings import Settings
 
 _BATCH_VALUES = 2**18
 _MOST_BATCH_VALUES = 2**22
-_VALUES_AT_ONCE = 2**13  # serialising holds the GIL, so do it in pieces that other requests can get between
+_VALUES_AT_ONCE = 2**11  # serialising holds the GIL, so do it in pieces that other requests can get between
+_SERIALISING = threading.Lock()  # and with one thread, or they would queue for the GIL behind all
 
 
 class NdjsonEncoder(Encoder):
@@ -34,10 +38,13 @@ class NdjsonEncoder(Encoder):
         shape = self.job.domain.shape
         next_row = rows.stop if rows.stop < self.rows.stop else None
         place = to_json({"shape": shape, "start_row": rows.start, "stop_row": rows.stop, "next_row": next_row})
-        layers = [
-            to_json(name) + b":" + _json_array(values.reshape(len(rows), *shape[1:]), self.job.formats[name])
-            for name, values in compute_batch(self.job, rows).layers.items()
-        ]
+        batch = compute_batch(self.job, rows)
+        is_small = len(rows) * self.job.domain.row_points * len(batch.layers) <= limits.SMALL_VALUES
+        with nullcontext() if is_small else _SERIALISING:
+            layers = [
+                to_json(name) + b":" + _json_array(values.reshape(len(rows), *shape[1:]), self.job.formats[name])
+                for name, values in batch.layers.items()
+            ]
         return [b'%b,"layers":{%b}}\n' % (place[:-1], b",".join(layers))]
 
 
