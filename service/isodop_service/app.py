@@ -6,7 +6,7 @@ from fastapi_offline import FastAPIOffline
 from isodop_service import __version__, openapi, problems
 from isodop_service.keys import RequireKeys
 from isodop_service.observation import Observe
-from isodop_service.routes import point_sets, poly2d, products, rasters, service
+from isodop_service.routes import geometry, point_sets, poly2d, products, rasters, service
 from isodop_service.runtime import Runtime
 
 
@@ -21,7 +21,7 @@ def create_app(runtime: Runtime) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.runtime = runtime
-    for routes in (poly2d, products, point_sets, rasters, service):
+    for routes in (poly2d, geometry, products, point_sets, rasters, service):
         app.include_router(routes.router)
     if runtime.settings.keys:
         app.add_middleware(RequireKeys, runtime.settings)

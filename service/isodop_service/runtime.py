@@ -16,6 +16,8 @@ import rasterio
 import isodop_gpu
 from isodop_gpu.errors import DeviceFault, OutOfDeviceMemory
 from isodop_gpu.evaluate import EVALUATE
+from isodop_gpu.geometry.orbit_sensor import OrbitSensor
+from isodop_gpu.geometry.page_cache import PageCache
 from isodop_gpu.selection import open_backend
 from isodop_gpu.tiling.comparison import RESIDUALS
 from isodop_service.admission import Admission
@@ -25,7 +27,7 @@ from isodop_service.settings import Settings
 from isodop_service.store import Store
 
 T = TypeVar("T")
-MODULES = (EVALUATE, RESIDUALS)
+MODULES = (EVALUATE, OrbitSensor.module, RESIDUALS)
 _BATCH_THREADS = 4
 _SHORTAGE_PAUSES = (0.0, 0.05, 0.2, 0.75)  # seconds; other batches may be about to give memory back
 
@@ -45,6 +47,7 @@ class Runtime:
         # Cached rasters must leave room for batches.
         raster_cache_bytes = min(settings.raster_cache_bytes, self.backend.device.memory_bytes // 2)
         self.settings = settings = settings.model_copy(update={"raster_cache_bytes": raster_cache_bytes})
+        self.pages = PageCache(self.backend, raster_cache_bytes)
         self.devices = [self.backend.device]
         self.build = _build_token(self.backend.toolchain)
         self.admission = Admission(settings)

@@ -162,6 +162,19 @@ INLINE Real lane_numbers() {
 
 INLINE Mask is_nan(const Real& x) { return x != x; }
 
+// `select` for a struct made of Reals and Masks.
+template <class T>
+INLINE T select_each(const Mask& mask, const T& if_true, T if_false) {
+#ifdef __CUDACC__
+  return mask ? if_true : if_false;
+#else
+  Real* chosen = reinterpret_cast<Real*>(&if_false);
+  UNROLL for (unsigned i = 0; i < sizeof(T) / sizeof(Real); ++i)
+    chosen[i] = select(mask, reinterpret_cast<const Real*>(&if_true)[i], chosen[i]);
+  return if_false;
+#endif
+}
+
 // A Real from a function of the lane's number.
 template <class Function>
 INLINE Real from_lanes(Function function) {
@@ -193,6 +206,24 @@ INLINE Real gather(const double* table, const Real& index, double last) {
   int at[LANES];
   store_whole(at, safe_index(index, last));
   return from_lanes([&](int lane) INLINE_LAMBDA { return table[at[lane]]; });
+}
+
+// The two doubles that start at each lane's address.
+INLINE void gather_pairs(const double* const (&at)[LANES], int offset, Real& first, Real& second) {
+#if !defined(__CUDACC__) && defined(__AVX2__)
+  double halves[2][LANES];
+  UNROLL for (int lane = 0; lane < LANES; lane += 4) {
+    __m256d even = _mm256_loadu2_m128d(at[lane + 2] + offset, at[lane] + offset);
+    __m256d odd = _mm256_loadu2_m128d(at[lane + 3] + offset, at[lane + 1] + offset);
+    _mm256_storeu_pd(halves[0] + lane, _mm256_unpacklo_pd(even, odd));
+    _mm256_storeu_pd(halves[1] + lane, _mm256_unpackhi_pd(even, odd));
+  }
+  first = load_lanes(halves[0]);
+  second = load_lanes(halves[1]);
+#else
+  first = from_lanes([&](int lane) INLINE_LAMBDA { return at[lane][offset]; });
+  second = from_lanes([&](int lane) INLINE_LAMBDA { return at[lane][offset + 1]; });
+#endif
 }
 
 // Calls visit(i, lanes holding i) for each distinct index, after making it safe. Neighbouring points nearly always

@@ -1,0 +1,43 @@
+"""A domain's map coordinates, for a kernel: converted by it where it knows the projection, or else by the host."""
+
+import math
+
+from isodop_gpu.backend import Backend
+from isodop_gpu.domains import Domain, Stretch, stretch_of
+from isodop_gpu.geometry.maps import HostProjection, PolarStereographic, Projection, TransverseMercator
+from isodop_gpu.structs import Double, Int, Struct
+
+_SEMI_MAJOR = 6_378_137.0
+_FLATTENING = 1 / 298.257223563
+_THIRD_FLATTENING = _FLATTENING / (2 - _FLATTENING)
+_ECCENTRICITY = math.sqrt(_FLATTENING * (2 - _FLATTENING))
+_RECTIFYING_RADIUS = _SEMI_MAJOR / (1 + _THIRD_FLATTENING) * (1 + _THIRD_FLATTENING**2 / 4 + _THIRD_FLATTENING**4 / 64)
+_POLAR_RADIUS = _SEMI_MAJOR / (1 - _FLATTENING) * math.exp(-_ECCENTRICITY * math.atanh(_ECCENTRICITY))
+
+
+class ProjectionStruct(Struct):
+    _fields_ = (
+        ("kind", Int),
+        ("central_lon", Double),
+        ("false_easting", Double),
+        ("false_northing", Double),
+        ("per_metre", Double),
+        ("pole", Double),
+    )
+
+
+def projection_struct(projection: Projection) -> ProjectionStruct:
+    if not isinstance(projection, TransverseMercator | PolarStereographic):
+        return ProjectionStruct()
+    origin = projection.central_lon, projection.false_easting, projection.false_northing
+    if isinstance(projection, TransverseMercator):
+        return ProjectionStruct(1, *origin, 1 / (projection.scale * _RECTIFYING_RADIUS))
+    return ProjectionStruct(2, *origin, 1 / (2 * projection.pole_scale * _POLAR_RADIUS), 1 if projection.north else -1)
+
+
+def projected_stretch(backend: Backend, domain: Domain, projection: Projection, points: range) -> Stretch:
+    if not isinstance(projection, HostProjection):
+        return domain.stretch(backend, points)
+    coordinates = domain.coordinates(points)
+    coordinates[:2] = projection.to_lon_lat(coordinates[0], coordinates[1])
+    return stretch_of(backend, coordinates)

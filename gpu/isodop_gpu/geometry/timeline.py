@@ -1,0 +1,15 @@
+"""Rising times that index a table's rows, as timeline.cuh reads them."""
+
+from isodop_gpu.arrays import Floats
+from isodop_gpu.backend import Backend, DeviceMemory
+from isodop_gpu.structs import Double, Int, Pointer, Struct
+
+
+class TimelineStruct(Struct):
+    _fields_ = (("times", Pointer), ("intervals", Int), ("first", Double), ("last", Double), ("rate", Double))
+
+
+def timeline_view(backend: Backend, memory: list[DeviceMemory], times: Floats) -> TimelineStruct:
+    memory.append(backend.upload(times))
+    intervals = len(times) - 1
+    return TimelineStruct(memory[-1].pointer, intervals, times[0], times[-1], intervals / (times[-1] - times[0]))

@@ -1,0 +1,111 @@
+// The surface that points lie on: a constant height, or a DEM with an optional geoid under it.
+#pragma once
+#include "geometry/arc.cuh"
+#include "geometry/raster.cuh"
+#include "geometry/status.cuh"
+
+namespace isodop {
+
+// A point on the terrain. Without a solution it is some place near where one was sought.
+struct Ground {
+  Real3 position, normal;
+  Real height;
+  Real status;
+  Mask on_dem;  // or else on a constant height, which has no slope
+};
+
+// A straight line in height, column and row that stands in for a short stretch of an arc.
+// Moving along it takes a few multiplications, where a new probe takes hundreds.
+struct Track {
+  Course dem, geoid;
+  Real height, climb;
+  Real bend;  // after s metres the arc is at most bend * s^2 / 2 away
+};
+
+// The terrain under a point of a track.
+struct Sounding {
+  Real clearance;  // of the track above the terrain; NaN in a void
+  Real rate;       // of the clearance, for each metre along the track
+  Real above_geoid;
+  Mask off;
+};
+
+struct Terrain {
+  Raster dem, geoid;
+  double height;           // the constant one, or the middle of the DEM's
+  double fill_height;      // NaN for none
+  double lowest, highest;  // of DEM and geoid together
+
+  INLINE Track track(const Probe& probe, const Real& curvature) const {
+    Course lon_lat = lon_lat_course(probe);
+    // Meridians converge, so in degrees a straight line bends the more the nearer it is to a pole.
+    bool in_degrees = dem.placement.chart == Chart::geographic || (geoid.pages && geoid.placement.chart == Chart::geographic);
+    Real bend = fma(in_degrees ? inverse_root(cos_lat2(probe.normal)) : Real(1.0), Real(2 / SEMI_MAJOR), curvature);
+    return {dem.placement.pixels(probe, lon_lat), geoid.pages ? geoid.placement.pixels(probe, lon_lat) : Course{},
+            probe.height, probe.climb, bend};
+  }
+
+  INLINE Sounding sound(const Track& track, const Real& metres) const {
+    Real above_geoid = fma(track.climb, metres, track.height), rate = track.climb;
+    Mask off(false);
+    if (geoid.pages) {
+      Patch undulation = geoid.linear_patch(fma(track.geoid.rate, metres, track.geoid.at));
+      above_geoid = above_geoid - undulation.height;
+      rate = rate - dot(undulation.gradient, track.geoid.rate);
+      off = undulation.off;
+    }
+    Patch ground = dem.patch(fma(track.dem.rate, metres, track.dem.at));
+    return {above_geoid - ground.height, rate - dot(ground.gradient, track.dem.rate), above_geoid, off || ground.off};
+  }
+
+  INLINE Mask fills(const Real& status) const {
+    return Mask(fill_height == fill_height) && (status == OFF_DEM || status == IN_VOID);
+  }
+};
+
+// The point of a constant height above a longitude and latitude.
+INLINE Ground level_ground(const Real3& normal, const Real& height) {
+  Mask absurd = abs(height) > MOST_HEIGHT;
+  return {to_ecef(normal, select(absurd, Real(0.0), height)), normal, height, status_if(absurd, OUT_OF_SIGHT), Mask(false)};
+}
+
+INLINE Ground dem_ground(const Terrain& terrain, const Real3& normal, const Real2& lon_lat) {
+  Probe probe{normal, {0.0, 0.0, 0.0}, 0.0, 0.0};
+  Course course{lon_lat, {0.0, 0.0}};
+  Patch surface = terrain.dem.patch_beside_voids(terrain.dem.placement.pixels(probe, course).at);
+  if (terrain.geoid.pages) {
+    Patch undulation = terrain.geoid.patch_beside_voids(terrain.geoid.placement.pixels(probe, course).at);
+    surface.height = surface.height + undulation.height;
+    surface.off = surface.off || undulation.off;
+  }
+  Real status = select(surface.off, Real(OFF_DEM), status_if(is_nan(surface.height), IN_VOID));
+  Mask on_dem = status == SOLVED, filled = terrain.fills(status);
+  Real height = select(on_dem, surface.height, select(filled, Real(terrain.fill_height), Real(terrain.height)));
+  return {to_ecef(normal, height), normal, height, select(filled, Real(SOLVED), status), on_dem};
+}
+
+// The terrain's rise for each metre east and north: central differences, or one-sided where the DEM or a void begins.
+INLINE Real2 slope_at(const Terrain& terrain, const Ground& ground, const Real3& east, const Real3& north) {
+  const Raster& dem = terrain.dem;
+  Real2 slope{}, gradient{};
+  for (int axis = 0; axis < 2; ++axis) {
+    Track track = terrain.track(probe_towards(ground.position, axis ? north : east), 0.0);
+    if (axis == 0) {
+      Real heights[5];
+      for (int i = 0; i < 5; ++i) {
+        Patch patch = dem.patch_beside_voids(track.dem.at + Real2{double((i == 2) - (i == 1)), double((i == 4) - (i == 3))});
+        heights[i] = select(patch.off, Real(no_value()), patch.height);
+      }
+      UNROLL for (int i = 0; i < 2; ++i) {
+        Real before = heights[0] - heights[1 + 2 * i], after = heights[2 + 2 * i] - heights[0];
+        gradient[i] = select(is_nan(before), after, select(is_nan(after), before, (before + after) * 0.5));
+      }
+    }
+    Real rise = dot(gradient, track.dem.rate);
+    if (terrain.geoid.pages) rise = rise + dot(terrain.geoid.linear_patch(track.geoid.at).gradient, track.geoid.rate);
+    (axis ? slope.y : slope.x) = select(ground.on_dem, rise, Real(0.0));
+  }
+  return slope;
+}
+
+}  // namespace isodop

@@ -1,0 +1,77 @@
+"""The three geometry operations."""
+
+from contextlib import ExitStack
+from functools import partial
+
+import numpy as np
+
+from isodop_gpu.domains import Domain, Grid, Steps
+from isodop_gpu.formats import CODES, Format
+from isodop_gpu.geometry.job import GeometryJob, Operation
+from isodop_gpu.geometry.sensor import Sensor
+from isodop_gpu.geometry.terrain import Dem, Level, Terrain
+from isodop_service.errors import BadInput
+from isodop_service.models.geometry import Geo2RdrRequest, GeometryRequest, OffsetsRequest, Rdr2GeoRequest
+from isodop_service.models.layers import LAYERS
+from isodop_service.operations.common import domain_of, format_of
+from isodop_service.operations.scenes import sensor_of
+from isodop_service.rasters import open_surface, projection_for
+from isodop_service.rasters.transformation import Extent
+from isodop_service.runtime import Runtime
+
+_SCANNED_POINTS = 2**20
+
+
+def rdr2geo_job(request: Rdr2GeoRequest, runtime: Runtime, held: ExitStack) -> GeometryJob:
+    return _job("rdr2geo", [sensor_of(request.scene, "scene")], request, runtime, held)
+
+
+def geo2rdr_job(request: Geo2RdrRequest, runtime: Runtime, held: ExitStack) -> GeometryJob:
+    return _job("geo2rdr", [sensor_of(request.scene, "scene")], request, runtime, held, request.crs)
+
+
+def offsets_job(request: OffsetsRequest, runtime: Runtime, held: ExitStack) -> GeometryJob:
+    sensors = [sensor_of(request.reference, "reference"), sensor_of(request.secondary, "secondary")]
+    return _job("offsets", sensors, request, runtime, held)
+
+
+def _job(
+    operation: Operation,
+    sensors: list[Sensor],
+    request: GeometryRequest,
+    runtime: Runtime,
+    held: ExitStack,
+    crs: str | None = None,
+) -> GeometryJob:
+    domain = domain_of(request, runtime.store, held)
+    formats = {name: format_of(request, name, CODES if LAYERS[name].is_code else Format()) for name in request.layers}
+    terrain = Level() if domain.has_heights else _terrain(request, runtime, held)
+    projection = None if crs is None else projection_for(crs, partial(_extent, domain))
+    return GeometryJob(runtime.backend, domain, formats, operation, sensors, terrain, projection)
+
+
+def _terrain(request: GeometryRequest, runtime: Runtime, held: ExitStack) -> Terrain:
+    terrain = request.terrain
+    if terrain is None:
+        raise BadInput(
+            'terrain: required where the points have no z; give a "dem", or a constant "height" such as {"height": 0}'
+        )
+    if terrain.height is not None:
+        return Level(terrain.height)
+    dem, geoid = open_surface(runtime.store, terrain, held)
+    return Dem(runtime.pages, dem, geoid, terrain.interpolation == "bicubic", terrain.fill_height)
+
+
+def _extent(domain: Domain) -> Extent | None:
+    """Of the whole domain, so that no window picks another transformation than the rest."""
+    if isinstance(domain, Grid):
+        x, y = (
+            [a.start, a.start + a.step * (a.count - 1)] if isinstance(a, Steps) else a for a in (domain.x, domain.y)
+        )
+        return float(min(x)), float(min(y)), float(max(x)), float(max(y))
+    low, high, points = np.full(2, np.inf), np.full(2, -np.inf), range(domain.shape[0])
+    for start in points[::_SCANNED_POINTS]:
+        xy = domain.coordinates(points[start : start + _SCANNED_POINTS])[:2]
+        xy = xy[:, np.isfinite(xy).all(axis=0)]
+        low, high = np.minimum(low, xy.min(axis=1, initial=np.inf)), np.maximum(high, xy.max(axis=1, initial=-np.inf))
+    return (float(low[0]), float(low[1]), float(high[0]), float(high[1])) if low[0] <= high[0] else None
