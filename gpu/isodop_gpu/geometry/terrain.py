@@ -75,7 +75,7 @@ class Dem:
     fill_height: float | None = None
 
     def run(self, backend: Backend, launch: Callable[[TerrainStruct], None]) -> None:
-        """Launch again for as long as the kernel misses pages. Its last run missed none, so no value shows the cache."""
+        """Launch again while the kernel misses pages. Its last run missed none, so no value shows the cache."""
         rasters = [self.heights] if self.geoid is None else [self.heights, self.geoid]
         starts = np.cumsum([0, *(math.prod(page_shape(raster)) for raster in rasters)]).tolist()
         residents = [self.cache.resident(raster) for raster in rasters]

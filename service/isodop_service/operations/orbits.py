@@ -63,9 +63,8 @@ def _in_order(times: Floats, states: Floats, field: str) -> tuple[Floats, Floats
         expected = states[twin, :3] + states[twin, 3:] * (times[order] - times[twin])[:, None]
         apart = np.linalg.norm(states[order, :3] - expected, axis=1)
         if not apart.max() <= _SAME_PLACE:
-            raise BadInput(
-                f"{field}: the time {times[order[apart.argmax()]]:.6f} is repeated, with positions {apart.max():.3g} m apart"
-            )
+            time = times[order[apart.argmax()]]
+            raise BadInput(f"{field}: the time {time:.6f} is repeated, with positions {apart.max():.3g} m apart")
         order = first
     return times[order], states[order]
 
@@ -99,8 +98,8 @@ def _check_velocities(times: Floats, position: Floats, velocity: Floats, field: 
     if wrong.any():
         at = wrong.argmax()
         raise BadInput(
-            f"{field}.velocity: must be the positions' own, in Earth-fixed metres a second, and not zero; after the time "
-            f"{times[at]:.6f} it is {stated_speed[at]:.6g} where they move at {moved_speed[at]:.6g}, "
+            f"{field}.velocity: must be the positions' own, in Earth-fixed metres a second, and not zero; after "
+            f"the time {times[at]:.6f} it is {stated_speed[at]:.6g} where they move at {moved_speed[at]:.6g}, "
             f"{mismatch[at]:.3g} apart as vectors"
         )
 

@@ -18,13 +18,14 @@ def sensor_of(scene: Scene, field: str) -> Sensor:
         if isinstance(scene, SlantRangeScene)
         else _ground_range(scene, f"{field}.slant_to_ground")
     )
+    polys = scene.doppler, scene.range_correction, scene.azimuth_correction
     return OrbitSensor(
         ImageStruct(grid.samples, grid.lines, scene.wavelength, 1 if scene.look_side == "right" else -1),
         orbit_of(scene, field),
         grid.azimuth_start,
         grid.azimuth_step,
         sampling,
-        *(poly and poly_of(poly) for poly in (scene.doppler, scene.range_correction, scene.azimuth_correction)),
+        *(None if poly is None else poly_of(poly) for poly in polys),
     )
 
 
