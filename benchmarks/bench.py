@@ -20,7 +20,9 @@ from isodop_gpu.cuda import CudaBackend
 from isodop_gpu.domains import Points
 from isodop_gpu.job import Job
 from isodop_service.models.evaluate import EvaluateRequest
+from isodop_service.models.geometry import Geo2RdrRequest, OffsetsRequest, Rdr2GeoRequest
 from isodop_service.operations.evaluate import evaluate_job
+from isodop_service.operations.geometry import geo2rdr_job, offsets_job, rdr2geo_job
 from isodop_service.runtime import Runtime
 from isodop_service.settings import Settings
 from isodop_service.validation import parse
@@ -28,6 +30,9 @@ from isodop_service.validation import parse
 POLY2D, RDR2GEO, GEO2RDR, OFFSETS = "/v1/poly2d/evaluate", "/v1/rdr2geo", "/v1/geo2rdr", "/v1/offsets"
 _OPERATIONS: dict[str, tuple[Any, Callable[..., Job]]] = {
     POLY2D: (EvaluateRequest, evaluate_job),
+    RDR2GEO: (Rdr2GeoRequest, rdr2geo_job),
+    GEO2RDR: (Geo2RdrRequest, geo2rdr_job),
+    OFFSETS: (OffsetsRequest, offsets_job),
 }
 
 

@@ -55,9 +55,10 @@ def beside_topo(bench: Bench) -> Iterator[Figure]:
         ground = connection.npy(RDR2GEO, request)
     theirs = isce3.topo(request["scene"], bench.dem_path)
     apart = np.linalg.norm(to_ecef(ground["lon"], ground["lat"], ground["height"]) - to_ecef(*theirs.layers), axis=-1)
-    # No maximum: in layover the two may pick different solutions, and on steep slopes topo stops unconverged.
-    note = agreement(float(np.median(np.nan_to_num(apart, nan=np.inf))), 0.1, "m at the median")
-    note += f", and by under 1 m at {np.mean(apart < 1):.2%} of {apart.size:,} points; ISCE3 {theirs.version}"
+    # The largest is not bounded: in layover the two may pick different solutions.
+    median, nearly_all, largest = np.nanpercentile(apart, [50, 99, 100])
+    note = agreement(nearly_all, 1, f"m at the 99th percentile ({median:.2g} m median, {largest:.3g} m largest)")
+    note += f"; {apart.size:,} points, {np.isnan(apart).sum():,} unsolved; ISCE3 {theirs.version}"
     yield Figure("rdr2geo over HTTP", ours, "ISCE3 topo", theirs.ms, bench.target(cpu=Target(ratio=20)), note)
 
 
