@@ -11,7 +11,7 @@ from isodop_gpu.evaluate import EvaluateJob, PolyLayer
 from isodop_gpu.job import compute_batch
 from isodop_gpu.poly2d import Poly2d
 from isodop_gpu.tiling import measure
-from isodop_gpu.tiling.search import MOST_TILES, OutOfReach, find_tiles
+from isodop_gpu.tiling.search import OutOfReach, find_tiles
 from isodop_gpu.tiling.source import Layer, Source
 from isodop_gpu.transforms import Step
 
@@ -39,7 +39,7 @@ class Shapes:
 
     def __init__(self, backend, grid=GRID, heights=None, most_points=np.inf, **layers):
         self.backend, self.grid, self.layers, self.most_points = backend, grid, layers, most_points
-        self.source = Source(grid, self.job_on, heights)
+        self.source = Source(grid, self.job_on, heights, lambda: None)
         self.computed = 0
 
     def job_on(self, domain, formats):
@@ -177,7 +177,7 @@ def test_a_hopeless_layer_is_refused_without_a_pass(backend):
     shapes = Shapes(backend, a=shape([[0, 9e4, 5e3], [3e4, 700, 0]], "sin"))
     with pytest.raises(OutOfReach) as refused:
         shapes.tiles(a=1e-3)
-    assert (refused.value.tiles, shapes.computed) == (MOST_TILES, 0)
+    assert shapes.computed == 0
     assert 0.9 < refused.value.residual < 1.5
 
 

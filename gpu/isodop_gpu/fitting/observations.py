@@ -1,6 +1,6 @@
 """The points of a fit, read piece by piece so that memory does not grow with their number."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -44,11 +44,13 @@ class Observations:
 
     domain: Domain
     values: NDArray[Any]
-    weights: NDArray[Any] | None = None
+    weights: NDArray[Any] | None
+    checkpoint: Callable[[], None]  # called before each piece; it raises to abandon the rest
 
     def __iter__(self) -> Iterator[Piece]:
         every = range(len(self.values))
         for start in every[::_PIECE_POINTS]:
+            self.checkpoint()
             points = every[start : start + _PIECE_POINTS]
             coordinates = self.domain.coordinates(points)
             values = np.array(self.values[start : points.stop], dtype=np.float64)

@@ -28,10 +28,10 @@ class Tile:
 
 
 class OutOfReach(Exception):
-    def __init__(self, layer: Layer, residual: float, tiles: int) -> None:
+    def __init__(self, layer: Layer, residual: float) -> None:
         """`residual` is the least that all tiles held at once, some of them only at their samples."""
         super().__init__(layer.name)
-        self.layer, self.residual, self.tiles = layer, residual, tiles
+        self.layer, self.residual = layer, residual
 
 
 @dataclass(frozen=True)
@@ -123,4 +123,4 @@ class _Search:
             self._reached[layer] = min(self._reached[layer], max(error for own, error in misses if own == layer))
 
     def _out_of_reach(self, layer: Layer) -> OutOfReach:
-        return OutOfReach(layer, self._reached[layer], self._tiles[layer])
+        return OutOfReach(layer, self._reached[layer])

@@ -22,8 +22,8 @@ class Source:
 
     grid: Grid
     job_on: Callable[[Domain, Mapping[str, Format]], Job]
-    heights: str | None = None
-    checkpoint: Callable[[], None] = lambda: None  # called between pieces of work; it raises to abandon the rest
+    heights: str | None
+    checkpoint: Callable[[], None]  # called between pieces of work; it raises to abandon the rest
 
     def job(self, domain: Domain, layers: Iterable[Layer]) -> Job:
         names = [layer.name for layer in layers] + ([self.heights] if self.heights else [])

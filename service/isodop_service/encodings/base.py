@@ -23,7 +23,7 @@ class Encoder(ABC):
 
     def __init__(self, job: Job, request: ComputeRequest, settings: Settings) -> None:
         self.job = job
-        self.rows = _window(job, request, settings)
+        self.rows = row_window(job, request, settings)
         self.batch_rows = max(1, self._batch_rows(request, settings))
 
     def _batch_rows(self, request: ComputeRequest, settings: Settings) -> int:
@@ -48,7 +48,7 @@ class Encoder(ABC):
         """Compute a batch and frame it. Threads may call this for several batches at once."""
 
 
-def _window(job: Job, request: ComputeRequest, settings: Settings) -> range:
+def row_window(job: Job, request: ComputeRequest, settings: Settings) -> range:
     count = job.domain.shape[0]
     start, stop = request.start_row, count if request.stop_row is None else request.stop_row
     if stop > count:

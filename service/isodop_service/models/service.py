@@ -41,6 +41,8 @@ class Limits(Model):
     transform_steps: int
     bessel_order: int
     state_vectors: int
+    fit_work: int
+    """A fit's points times its coefficients squared."""
 
 
 class ServiceInfo(Model):

@@ -6,14 +6,14 @@ from pydantic import Field, model_validator
 
 from isodop_service import limits
 from isodop_service.models.base import Model, Positive
-from isodop_service.models.compute import ComputeRequest
+from isodop_service.models.geometry import Geo2RdrRequest, GeometryRequest, OffsetsRequest, Rdr2GeoRequest
 from isodop_service.models.poly2d import Poly2d
 
 Span = Annotated[list[int], Field(min_length=2, max_length=2)]
 
 
-class PolyOptions(ComputeRequest):
-    """A base of each geometry request's `.poly` form."""
+class PolyRequest(GeometryRequest):
+    """What `.poly` adds to each geometry request."""
 
     tolerances: Annotated[dict[str, Positive], Field(min_length=1, max_length=limits.LAYERS)]
     """The largest error allowed in each layer, in its own unit. Without `layers`, these are the layers."""
@@ -34,12 +34,27 @@ class PolyOptions(ComputeRequest):
             raise ValueError(f"{given}: .poly needs a grid; to fit values at points, use /v1/poly2d/fit")
         if self.formats:
             raise ValueError("formats: .poly returns no pixels to store, and its coefficients are always float64")
-        names = self.layer_names()
+        names = self.layers
         if strays := [name for name in self.tolerances if name not in names]:
             raise ValueError(f"tolerances: {strays[0][:64]!r} is not among the layers asked for")
         if missing := [name for name in names if name not in self.tolerances]:
             raise ValueError(f"tolerances: give one for each layer; {missing[0]!r} has none")
         return self
+
+
+class Rdr2GeoPolyRequest(Rdr2GeoRequest, PolyRequest):
+    """A grid of pixels to locate on the ground, as polynomials of the sample and the line."""
+
+
+class Geo2RdrPolyRequest(Geo2RdrRequest, PolyRequest):
+    """A map grid to find in the image, as polynomials of x and y in `crs`."""
+
+
+class OffsetsPolyRequest(OffsetsRequest, PolyRequest):
+    """A grid of the reference's pixels to find in the secondary, as polynomials of the sample and the line."""
+
+    height_term: bool = False
+    """Give each tile a second polynomial, `per_metre`, that multiplies the pixel's height. Rough terrain needs it."""
 
 
 class Tile(Model):
@@ -66,6 +81,8 @@ class TiledLayer(Model):
 
 
 class PolyReply(Model):
+    """For each layer, tiles of polynomials that are within its tolerance at every point of the grid."""
+
     shape: list[int]
     """The whole grid's."""
     layers: dict[str, TiledLayer]

@@ -1,6 +1,7 @@
 """Fitting a polynomial to given values."""
 
 import math
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -20,7 +21,7 @@ from isodop_service.runtime import Runtime
 from isodop_service.store import Store
 
 
-def fit_reply(request: FitRequest, runtime: Runtime, held: ExitStack) -> FitReply:
+def fit_reply(request: FitRequest, runtime: Runtime, held: ExitStack, checkpoint: Callable[[], None]) -> FitReply:
     domain = domain_of(request, runtime.store, held)
     if request.values is not None:
         values = _per_point("values", request.values, domain, runtime.store, held)
@@ -39,7 +40,7 @@ def fit_reply(request: FitRequest, runtime: Runtime, held: ExitStack) -> FitRepl
             f"x_order and y_order: {len(terms)} coefficients at {len(values):,} points are {needed:.2g} units of work, "
             f"over the limit of {limits.FIT_WORK:.2g}; lower an order, set max_total_degree, or send fewer points"
         )
-    observations = Observations(domain, values, weights)
+    observations = Observations(domain, values, weights, checkpoint)
     try:
         result = fit(observations, terms, is_robust=request.robust, threshold=request.outlier_threshold)
     except Unfittable as error:

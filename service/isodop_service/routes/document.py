@@ -1,16 +1,18 @@
 """The route of an operation whose reply is one small JSON document, computed whole before any of it is sent."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
+from starlette.requests import ClientDisconnect
 
 from isodop_service import openapi
-from isodop_service.bodies import read_json_bytes, runtime_of
+from isodop_service.bodies import hang_up
+from isodop_service.jobs import run_job
 from isodop_service.models.base import Model
 from isodop_service.runtime import Runtime
-from isodop_service.validation import parse
 
 R = TypeVar("R", bound=Model)
 
@@ -19,20 +21,32 @@ def add_document_route(
     router: APIRouter,
     path: str,
     model: type[R],
-    answer: Callable[[R, Runtime, ExitStack], Model],
+    answer: Callable[[R, Runtime, ExitStack, Callable[[], None]], Model],
     reply: type[Model],
     *,
     summary: str,
     example: dict[str, Any],
+    is_small: Callable[[R, Runtime], bool] | None = None,
 ) -> None:
-    def compute(body: bytes, runtime: Runtime) -> str:
-        with ExitStack() as held:
-            return answer(parse(model, body), runtime, held).model_dump_json(exclude_unset=True)
+    """`answer` is given a checkpoint to call between pieces of its work, which raises once the client has gone."""
 
     async def handler(request: Request) -> Response:
-        body, runtime = await read_json_bytes(request), runtime_of(request)
-        document = await runtime.off_loop(lambda: compute(body, runtime))
-        return Response(document, media_type="application/json", headers={"Isodop-Build": runtime.build})
+        loop = asyncio.get_running_loop()
+
+        def compute(asked: R, runtime: Runtime, held: ExitStack) -> Response:
+            gone = asyncio.run_coroutine_threadsafe(hang_up(request.receive), loop)
+
+            def checkpoint() -> None:
+                if gone.done():
+                    raise ClientDisconnect
+
+            try:
+                document = answer(asked, runtime, held, checkpoint).model_dump_json(exclude_unset=True)
+            finally:
+                gone.cancel()
+            return Response(document, media_type="application/json", headers={"Isodop-Build": runtime.build})
+
+        return await run_job(request, model, compute, is_small)
 
     router.add_api_route(
         path,

@@ -5,8 +5,10 @@ from typing import Any
 from fastapi import APIRouter
 
 from isodop_service.models.geometry import Geo2RdrRequest, OffsetsRequest, Rdr2GeoRequest
+from isodop_service.models.tiles import Geo2RdrPolyRequest, OffsetsPolyRequest, Rdr2GeoPolyRequest
 from isodop_service.operations.geometry import geo2rdr_job, offsets_job, rdr2geo_job
 from isodop_service.routes.compute import add_compute_routes
+from isodop_service.routes.tiles import add_poly_route
 
 router = APIRouter(tags=["geometry"])
 
@@ -50,3 +52,7 @@ add_compute_routes(
 add_compute_routes(
     router, "/v1/offsets", OffsetsRequest, offsets_job, summary="Find pixels in a second image", example=OFFSETS_EXAMPLE
 )
+
+add_poly_route(router, "/v1/rdr2geo", Rdr2GeoPolyRequest, rdr2geo_job, RDR2GEO_EXAMPLE, {"lon": 1e-7, "lat": 1e-7})
+add_poly_route(router, "/v1/geo2rdr", Geo2RdrPolyRequest, geo2rdr_job, GEO2RDR_EXAMPLE, {"line": 0.01, "sample": 0.01})
+add_poly_route(router, "/v1/offsets", OffsetsPolyRequest, offsets_job, OFFSETS_EXAMPLE, {"range_offset": 0.001})

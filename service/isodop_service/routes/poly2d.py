@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter
 
+from isodop_service import limits
 from isodop_service.models.evaluate import EvaluateRequest
 from isodop_service.models.fit import FitReply, FitRequest
 from isodop_service.operations.evaluate import evaluate_job
@@ -36,6 +37,9 @@ add_document_route(
     fit_reply,
     FitReply,
     summary="Fit a polynomial",
+    is_small=lambda asked, _: (
+        asked.points is not None and (asked.x_order + 1) * (asked.y_order + 1) <= limits.SMALL_FIT_COEFFICIENTS
+    ),
     example={
         "points": {"x": [0, 10, 0, 10, 5], "y": [0, 0, 4, 4, 2]},
         "values": [1.0, 3.0, 2.0, 4.1, 2.5],

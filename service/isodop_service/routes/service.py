@@ -61,6 +61,7 @@ async def info(request: Request) -> ServiceInfo:
         transform_steps=limits.TRANSFORM_STEPS,
         bessel_order=limits.BESSEL_ORDER,
         state_vectors=limits.STATE_VECTORS,
+        fit_work=limits.FIT_WORK,
     )
     return ServiceInfo.model_validate(
         {

@@ -1,0 +1,66 @@
+"""The `.poly` encoding of every geometry operation."""
+
+from collections.abc import Callable
+
+from isodop_gpu.domains import Grid
+from isodop_gpu.geometry.job import GeometryJob
+from isodop_gpu.tiling import search
+from isodop_gpu.tiling.source import Layer, Source
+from isodop_service.encodings.base import row_window
+from isodop_service.errors import BadInput
+from isodop_service.models.layers import LAYERS
+from isodop_service.models.tiles import OffsetsPolyRequest, PolyReply, PolyRequest, Tile, TiledLayer
+from isodop_service.operations.common import model_of
+from isodop_service.settings import Settings
+
+
+def tiles_reply(
+    job: GeometryJob, request: PolyRequest, settings: Settings, checkpoint: Callable[[], None]
+) -> PolyReply:
+    grid = job.domain
+    assert isinstance(grid, Grid)  # the model takes nothing else
+    layers = [Layer(name, request.tolerances[name], LAYERS[name].period or 0) for name in request.layers]
+    height_term = isinstance(request, OffsetsPolyRequest) and request.height_term
+    source = Source(grid, job.on, "height" if height_term else None, checkpoint)
+    try:
+        found = search.find_tiles(source, row_window(source.job(grid, layers), request, settings), layers)
+    except search.OutOfReach as miss:
+        raise BadInput(
+            f"tolerances.{miss.layer.name}: {miss.layer.tolerance:g} is out of reach within {search.MOST_TILES} tiles "
+            f"and {search.MOST_PASSES} passes over the grid; the best residual reached was {miss.residual:.3g}. "
+            + _advice(miss, request)
+        ) from None
+    return PolyReply(shape=list(grid.shape), layers={name: _layer(tiles) for name, tiles in found.items()})
+
+
+def _advice(miss: search.OutOfReach, request: PolyRequest) -> str:
+    if LAYERS[miss.layer.name].is_code:
+        return "This layer holds codes, which jump: ask for it as .npy or .arrow, at one byte a pixel"
+    looser = float(f"{2 * miss.residual:.2g}")  # between the samples, errors are larger
+    advice = f"a tolerance of about {looser:g}, a smaller grid, or pixels as .npy or .arrow, narrowed with formats"
+    on_dem = request.terrain is not None and request.terrain.dem is not None
+    if on_dem and isinstance(request, OffsetsPolyRequest) and not request.height_term:
+        return f'Over a DEM, add "height_term": true. Otherwise ask for {advice}'
+    return f"Ask for {advice}"
+
+
+def _layer(tiles: list[search.Tile]) -> TiledLayer:
+    return TiledLayer(
+        max_residual=max(tile.max_residual for tile in tiles),
+        unsolved=sum(tile.unsolved for tile in tiles),
+        tiles=[_tile(tile) for tile in tiles],
+    )
+
+
+def _tile(tile: search.Tile) -> Tile:
+    rows, columns = tile.rectangle.rows, tile.rectangle.columns
+    described = Tile(
+        columns=[columns.start, columns.stop],
+        rows=[rows.start, rows.stop],
+        poly=model_of(tile.surface.poly),
+        max_residual=tile.max_residual,
+        unsolved=tile.unsolved,
+    )
+    if tile.surface.per_metre:
+        described.per_metre = model_of(tile.surface.per_metre)
+    return described
