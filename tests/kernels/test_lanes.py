@@ -64,6 +64,10 @@ def check_lanes(backend):
             "safe_index(floor(a), 9)": index,
             "gather(table, floor(a), 9)": c[index],
             "visited(table, floor(a), 9)": c[index],
+            "next_two(table, floor(a), 9).x": c[index + 1],
+            "next_two(table, floor(a), 9).y": c[index + 2],
+            "chosen.value": np.where(a < b, a, c),
+            "flag(chosen.mask)": np.where(a < b, b < c, a < c),
         }
     assert found.keys() == expected.keys()
     for expression, values in expected.items():

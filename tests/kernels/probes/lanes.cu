@@ -24,6 +24,22 @@ INLINE Real visited(const double* table, const Real& index, double last) {
   return sum;
 }
 
+struct Flagged {
+  Real value;
+  Mask mask;
+};
+
+// The two table entries after each lane's own.
+INLINE Real2 next_two(const double* table, const Real& index, double last) {
+  int row[LANES];
+  store_whole(row, safe_index(index, last));
+  const double* at[LANES];
+  for (int lane = 0; lane < LANES; ++lane) at[lane] = table + row[lane];
+  Real2 pair;
+  gather_pairs(at, 1, pair.x, pair.y);
+  return pair;
+}
+
 #define REPORT(...) store_lanes(place, Real(__VA_ARGS__)), place += probe.count
 
 INLINE void lanes(const Probe& probe, int) {
@@ -69,6 +85,11 @@ INLINE void lanes(const Probe& probe, int) {
     REPORT(safe_index(floor(a), 9));
     REPORT(gather(table, floor(a), 9));
     REPORT(visited(table, floor(a), 9));
+    REPORT(next_two(table, floor(a), 9).x);
+    REPORT(next_two(table, floor(a), 9).y);
+    Flagged chosen = select_each(a < b, Flagged{a, b < c}, Flagged{c, a < c});
+    REPORT(chosen.value);
+    REPORT(flag(chosen.mask));
   }
 }
 
