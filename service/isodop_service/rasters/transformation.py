@@ -14,7 +14,7 @@ import numpy as np
 import rasterio
 from pyproj import CRS, Transformer
 from pyproj.aoi import AreaOfInterest
-from pyproj.crs import CoordinateOperation
+from pyproj.crs import CoordinateOperation  # type: ignore[attr-defined]
 from pyproj.enums import TransformDirection
 from pyproj.exceptions import ProjError
 from pyproj.network import set_network_enabled  # type: ignore[attr-defined]
@@ -80,7 +80,8 @@ class Transformation:
         index = next((index for index, step in enumerate(self._steps) if step.get("proj") in _GRID_SHIFTS), None)
         if index is None:
             return None
-        with rasterio.open(CoordinateOperation.from_string(self._pipeline).grids[0].full_name) as grid:
+        first_grid, *_ = CoordinateOperation.from_string(self._pipeline).grids
+        with rasterio.open(first_grid.full_name) as grid:
             if not grid.crs.is_geographic:
                 return None
             node, (lon_step, lat_step) = grid.xy(*grid.index(lon, lat)), grid.res
