@@ -92,7 +92,7 @@ class Supervisor:
             child = self._children[index] = await Child.start(index, self._environment)
             if self._stop.is_set():
                 child.kill()
-            said = await self._listen(child)
+            said = await self._listen(index, child)
             code = await child.ended()
             self._children[index] = None
             self._of_ended = add_up([*self._of_ended, *(sample for sample in child.samples if sample.kind != "gauge")])
@@ -108,11 +108,12 @@ class Supervisor:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stop.wait(), pause)
 
-    async def _listen(self, child: Child) -> str | None:
+    async def _listen(self, index: int, child: Child) -> str | None:
         """Until it ends. Returns the reason that it gave."""
         why = None
         async for kind, content in child.channel.messages():
             if kind == "started":
+                log.info("worker started", extra={"fields": {"worker": index, "pid": child.process.pid}})
                 self._welcome(child, content)
             elif kind == "samples":
                 child.reported([Sample(*row) for row in content])

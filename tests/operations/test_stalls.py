@@ -1,0 +1,82 @@
+import json
+import time
+from contextlib import suppress
+from http.client import HTTPResponse, IncompleteRead
+
+import pytest
+
+from tests.operations.harness import EVALUATE, is_ramp, points_file, ramp, running
+from tests.support.calls import refusal
+from tests.support.servers import wait_until
+
+STALL_SECONDS = 1.0
+
+
+@pytest.fixture(scope="module")
+def impatient(backend_name, tmp_path_factory):
+    patience = {"stall_seconds": STALL_SECONDS, "queue_seconds": 0.1, "max_jobs": 1}
+    with running(tmp_path_factory.mktemp("stalls"), backend=backend_name, **patience) as service:
+        yield service
+
+
+def test_a_reader_that_stalls_is_dropped_and_its_memory_freed(impatient):
+    with impatient.unread(ramp(20_000)) as reply:
+        wait_until(lambda: impatient.metric("jobs_running") + impatient.metric("buffer_bytes") == 0)
+        assert impatient.metric("stalled_connections_total") > 0
+        with pytest.raises((IncompleteRead, ConnectionResetError)):
+            reply.read()
+
+
+def test_a_reader_that_keeps_moving_is_not_dropped_and_a_wait_behind_it_ends(impatient):
+    rows, pieces = 5000, []
+    with impatient.unread(ramp(rows)) as reply:
+        waited = impatient.http.post(EVALUATE + ".npy", json=ramp(100))
+        while piece := reply.read(2**20):
+            pieces.append(piece)
+            time.sleep(STALL_SECONDS / 25)
+    assert is_ramp(b"".join(pieces), rows)
+    assert "came free" in refusal(waited, 503)
+    assert "retry-after" in waited.headers
+
+
+def test_senders_that_stall_are_dropped_and_leave_nothing(impatient):
+    with (
+        impatient.half_sent("/v1/point-sets", points_file(200_000)) as upload,
+        impatient.half_sent(EVALUATE, json.dumps(ramp(1)).encode()) as request,
+        impatient.connection() as silent,
+        impatient.connection() as half_a_head,
+    ):
+        half_a_head.send(b"GET /v1/info HTTP/1.1\r\nHost")
+        for stalled in (upload, request):
+            reply = stalled.getresponse()
+            assert (reply.status, reply.will_close) == (408, True)
+            assert "nothing more arrived for 1 seconds" in json.load(reply)["detail"]
+        for stalled in (silent, half_a_head):
+            with suppress(ConnectionResetError):
+                assert stalled.sock.recv(1) == b""
+    assert impatient.metric("store_bytes") == 0
+
+
+def test_an_upload_that_keeps_moving_is_not_dropped(impatient):
+    def slowly(body=points_file(100)):  # noqa: B008
+        for start in range(0, len(body), 200):
+            time.sleep(STALL_SECONDS / 6)
+            yield body[start : start + 200]
+
+    stored = impatient.http.post("/v1/point-sets", content=slowly()).json()
+    assert stored["count"] == 100
+    impatient.http.delete(f"/v1/point-sets/{stored['id']}")
+
+
+def test_what_is_not_http_gets_a_problem_document(impatient):
+    with impatient.connection() as connection:
+        connection.send(b"\x16\x03\x01 a TLS greeting")
+        (reply := HTTPResponse(connection.sock)).begin()
+        assert json.load(reply)["status"] == 400
+
+
+def test_an_endless_header_is_cut_off(impatient):
+    with impatient.connection() as connection, pytest.raises(ConnectionError):
+        connection.send(b"GET / HTTP/1.1\r\nEndless: ")
+        for _ in range(1000):
+            connection.send(b"a" * 2**16)
