@@ -44,7 +44,7 @@ GEOMETRY_LAYERS = {
     "look_angle": Meaning("look angle", "degree"),
     "local_incidence": Meaning("incidence on the terrain", "degree"),
     "projection_angle": Meaning("local projection angle", "degree"),
-    "simulated_amplitude": Meaning("simulated amplitude", "1"),
+    "simulated_amplitude": Meaning("log10 of backscatter", "1"),
     "layover_shadow": Meaning("layover and shadow", codes=("clear", "shadow", "layover", "both")),
     "status": Meaning("status of the solution", codes=_STATUS),
     "range_offset": Meaning("range offset", "pixel"),

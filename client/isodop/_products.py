@@ -113,12 +113,9 @@ def choose(
         entries = [entry for entry in entries if str(wanted).upper() in _offered(entry, choice)]
     if all(entry[part] == entries[0][part] for entry in entries):
         return entries[0]
-    open_choices = [
-        f"{spell(choice)} ({', '.join(_options(entries, choice))})"
-        for choice in _CHOICES
-        if choice != "burst_id" and len({tuple(_offered(entry, choice)) for entry in entries}) > 1
-    ]
-    raise BadInput(f"{path}: {len(entries)} scenes fit; choose with {' and '.join(open_choices)}")
+    telling = [choice for choice in ("swath", "burst", "frequency") if len(_options(entries, choice)) > 1]
+    options = (f"{spell(choice)} ({', '.join(_options(entries, choice))})" for choice in telling or ["polarization"])
+    raise BadInput(f"{path}: {len(entries)} scenes fit; choose with {' and '.join(options)}")
 
 
 def scene_of(entry: Json, orbit: PathLike | None) -> Json:

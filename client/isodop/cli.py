@@ -1,17 +1,58 @@
 """The `isodop` command."""
 
+import logging
+import signal
+import sys
+
 import typer
 
+from isodop._errors import Error
+from isodop.commands.demo import demo
+from isodop.commands.evaluate import evaluate
+from isodop.commands.fit import fit
+from isodop.commands.geo2rdr import geo2rdr
+from isodop.commands.info import info
+from isodop.commands.offsets import offsets
+from isodop.commands.plot import plot
+from isodop.commands.rdr2geo import rdr2geo
 from isodop.commands.serve import serve
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(serve)
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+for command in (info, evaluate, fit):
+    app.command()(command)
+for geometry in (rdr2geo, geo2rdr, offsets):
+    app.command(context_settings={"allow_extra_args": True})(geometry)  # what a shell makes of `--dem tiles/*.tif`
+for other in (plot, demo, serve):
+    app.command()(other)
 
 
 @app.callback()
 def isodop() -> None:
-    """SAR geometry over HTTP."""
+    """SAR geometry over HTTP. Without --url, each command runs a private service on this machine."""
+
+
+def _stop(number: int, _: object) -> None:
+    raise SystemExit(128 + number)  # unwinding removes unfinished files
+
+
+def run(arguments: list[str]) -> int:
+    """The exit status. A failure is one line on standard error."""
+    try:
+        return int(app(arguments or ["--help"], prog_name="isodop", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        message, status = error.format_message(), 2
+    except OSError as error:
+        message, status = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error), 1
+    except (Error, MemoryError) as error:
+        message, status = str(error) or "out of memory", 1
+    printable = "".join(character if character.isprintable() else " " for character in message)
+    print(f"isodop: {printable}", file=sys.stderr)
+    return status
 
 
 def main() -> None:
-    app(prog_name="isodop")
+    if sys.argv[1:2] != ["serve"]:  # which has its own ways of logging and stopping
+        logging.getLogger("isodop.client").addHandler(logging.StreamHandler())
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, _stop)
+    sys.exit(run(sys.argv[1:]))

@@ -1,1 +1,1 @@
-"""The subcommands of `isodop`, one a module. They convert arguments and leave the work to the library."""
+"""The subcommands of `isodop`, one a module, and what they share. Heavy libraries load only when one runs."""

@@ -1,0 +1,83 @@
+"""A made-up volcano, and two passes of a C-band satellite over it."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from pyproj import Transformer
+from rasterio.transform import Affine
+
+from isodop._domains import Floats
+from isodop._files import whole_or_nothing
+from isodop._json import Json
+
+_CRS, _SUMMIT = "EPSG:32633", (500_000.0, 4_180_000.0)
+_DEM_PIXELS, _DEM_STEP = 600, 40.0
+_EPOCH = "2024-06-01T17:00:00Z"
+_RANGE, _INCIDENCE_DEG, _HEADING_DEG, _SPEED = 850e3, 39.0, -12.0, 7590.0
+_SAMPLES, _RANGE_STEP, _LINES, _AZIMUTH_STEP = 640, 14.0, 640, 0.003
+
+
+def _heights() -> Floats:
+    """A cone with a crater and gullies, among hills. Its steepest slopes lie in layover and in shadow."""
+    east, north = np.meshgrid(
+        *((np.arange(_DEM_PIXELS) - (_DEM_PIXELS - 1) / 2) * _DEM_STEP * sign for sign in (1, -1))
+    )
+    radius, bearing = np.hypot(east, north), np.arctan2(east, north)
+    random = np.random.default_rng(6)
+    hills, gullies = np.zeros_like(radius), np.zeros_like(radius)
+    for wavelength in np.geomspace(400, 9000, 48):
+        direction, phase = random.uniform(0, 2 * np.pi, 2)
+        along = east * np.cos(direction) + north * np.sin(direction)
+        hills += 0.005 * wavelength * np.sin(2 * np.pi * along / wavelength + phase)
+    for count in (5, 8, 13, 21):
+        gullies += np.abs(np.sin(count / 2 * (bearing + hills / 1500) + random.uniform(0, np.pi))) / count
+    cone = 3000 * np.exp(-((radius / 3300) ** 1.3)) - 1100 * np.exp(-((radius / 650) ** 4))
+    return np.asarray(400 + hills + cone + 600 * gullies * (radius / 2000) ** 2 * np.exp(1 - (radius / 2000) ** 1.4))
+
+
+def _scene(shift_metres: float) -> Json:
+    """The summit is mid-image. `shift_metres` moves the orbit across the line of sight."""
+    target = np.array(Transformer.from_crs(_CRS, 4978, always_xy=True).transform(*_SUMMIT, 1000.0))
+    up = target / np.linalg.norm(target)
+    east = np.cross([0, 0, 1], up) / np.hypot(*up[:2])
+    heading, incidence = np.radians([_HEADING_DEG, _INCIDENCE_DEG])
+    forward = np.sin(heading) * east + np.cos(heading) * np.cross(up, east)
+    to_sensor = np.cos(incidence) * up - np.sin(incidence) * np.cross(forward, up)
+    sensor = target + _RANGE * to_sensor + shift_metres * np.cross(forward, to_sensor)
+    radius, times = np.linalg.norm(sensor), np.arange(-40.0, 41.0, 10.0)
+    angle = times[:, None] * _SPEED / radius
+    position = np.cos(angle) * sensor + np.sin(angle) * forward * radius
+    velocity = _SPEED * (np.cos(angle) * forward - np.sin(angle) * sensor / radius)
+    return {
+        "kind": "slant_range",
+        "epoch": _EPOCH,
+        "wavelength": 0.0555,
+        "look_side": "right",
+        "orbit": {
+            "epoch": _EPOCH,
+            "time": times.tolist(),
+            "position": position.tolist(),
+            "velocity": velocity.tolist(),
+        },
+        "radar_grid": {
+            "azimuth_start": -_LINES / 2 * _AZIMUTH_STEP,
+            "azimuth_step": _AZIMUTH_STEP,
+            "lines": _LINES,
+            "range_start": _RANGE - _SAMPLES / 2 * _RANGE_STEP,
+            "range_step": _RANGE_STEP,
+            "samples": _SAMPLES,
+        },
+    }
+
+
+def write_inputs(reference: Path, secondary: Path, dem: Path) -> None:
+    for path, shift_metres in ((reference, 0.0), (secondary, 40.0)):
+        with whole_or_nothing(path) as draft:
+            draft.write_text(json.dumps(_scene(shift_metres), indent=1))
+    half = _DEM_PIXELS * _DEM_STEP / 2
+    transform = Affine(_DEM_STEP, 0, _SUMMIT[0] - half, 0, -_DEM_STEP, _SUMMIT[1] + half)
+    shape = {"width": _DEM_PIXELS, "height": _DEM_PIXELS, "count": 1, "dtype": "float32"}
+    with whole_or_nothing(dem) as draft, rasterio.open(draft, "w", crs=_CRS, transform=transform, **shape) as file:
+        file.write(_heights().astype(np.float32), 1)

@@ -1,0 +1,156 @@
+"""The part of some tiles that lies in a box, as one GeoTIFF."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+from numpy.typing import NDArray
+from rasterio.transform import Affine
+from rasterio.warp import Resampling, reproject
+from rasterio.windows import Window
+
+from isodop._boxes import Bounds, Box, mapped_bounds
+from isodop._errors import BadInput
+from isodop._gdal import check_written, gdal
+from isodop._tiles import Tile
+
+_MARGIN_PIXELS = 4  # bicubic interpolation and slopes reach three
+_BLOCK_PIXELS = 2048
+_ALIGNED_PIXELS = 1e-4
+
+
+def _compose(outer: Affine, inner: Affine) -> Affine:
+    return Affine(*(np.reshape(outer, (3, 3)) @ np.reshape(inner, (3, 3))).flat[:6])
+
+
+def _shifted(transform: Affine, columns: float, rows: float) -> Affine:
+    return _compose(transform, Affine.translation(columns, rows))
+
+
+def _whole_pixels(bounds: Bounds, margin: int = 0) -> tuple[int, int, int, int]:
+    left, top = (math.floor(edge + _ALIGNED_PIXELS) - margin for edge in bounds[:2])
+    right, bottom = (math.ceil(edge - _ALIGNED_PIXELS) + margin for edge in bounds[2:])
+    return left, top, right, bottom
+
+
+def _overlap(first: Bounds, second: Bounds) -> Window | None:
+    (left, top), (right, bottom) = np.maximum(first[:2], second[:2]), np.minimum(first[2:], second[2:])
+    return Window(int(left), int(top), int(right - left), int(bottom - top)) if left < right and top < bottom else None
+
+
+class Mosaic:
+    """On the pixels of the finest tile. Tiles on those are copied, and others resampled. The first with a value wins.
+
+    Without `box`, all of the tiles.
+    """
+
+    def __init__(self, tiles: Sequence[Tile], box: Box | None = None, margin: int = _MARGIN_PIXELS) -> None:
+        self.tiles = [tile for tile in tiles if box is None or box.shifts_to_meet(tile.box)]
+        if not self.tiles:
+            raise _misses(tiles, box)
+        finest = self._finest = min(self.tiles, key=lambda tile: float(f"{tile.pixel_metres:.6g}"))
+        if other := next((tile for tile in self.tiles if tile.heights != finest.heights), None):
+            raise BadInput(f"{other.name}: its heights are {other.heights}, but {finest.name} has {finest.heights}")
+        self.crs = finest.crs
+        if box is not None and box.encircles and self.crs.is_geographic:
+            west = finest.box.west if finest.box.encircles else -180
+            box = Box(west, box.south, west + 360, box.north)
+        shift = -box.shifts_to_meet(finest.box)[0] if box else 0
+
+        # Longitudes are the finest tile's own, so a tile across the seam from it is moved by a turn, or used twice.
+        self._placed = [
+            (tile, _compose(Affine.translation((turn + shift) * tile.crs.is_geographic, 0), tile.transform))
+            for tile in self.tiles
+            for turn in (box.shifts_to_meet(tile.box) if box else [_nearest_turn(tile.box, finest.box)])
+        ]
+        spans = np.array([self._span(tile, placed, finest.transform) for tile, placed in self._placed])
+        whole = _whole_pixels((*spans[:, :2].min(axis=0), *spans[:, 2:].max(axis=0)))
+        wanted = (
+            _whole_pixels(mapped_bounds(~finest.transform, box.bounds_in(self.crs, shift)), margin) if box else whole
+        )
+        if (window := _overlap(whole, wanted)) is None:
+            raise _misses(tiles, box)
+        self.transform = _shifted(finest.transform, window.col_off, window.row_off)
+        self.width, self.height = int(window.width), int(window.height)
+
+    @property
+    def bounds(self) -> Bounds:
+        return mapped_bounds(self.transform, (0, 0, self.width, self.height))
+
+    @property
+    def box(self) -> Box:
+        return Box.of_bounds(self.bounds, self.crs)
+
+    def _span(self, tile: Tile, placed: Affine, pixels: Affine) -> Bounds:
+        """A tile's bounds in `pixels`, a geotransform in this mosaic's CRS."""
+        if tile.crs == self.crs:
+            return mapped_bounds(_compose(~pixels, placed), (0, 0, tile.width, tile.height))
+        return mapped_bounds(~pixels, tile.box.bounds_in(self.crs, _nearest_turn(tile.box, self._finest.box)))
+
+    def write(self, path: Path, tags: Mapping[str, str] | None = None) -> Path:
+        """The same tiles and box give the same bytes, so a service that has them is not sent them again."""
+        dtype = np.result_type(*{tile.dtype for tile in self.tiles})
+        profile = {
+            **{"width": self.width, "height": self.height, "count": 1, "dtype": dtype.name, "nodata": math.nan},
+            **{"crs": self._finest.full_crs.to_wkt(), "transform": self.transform, "geotiff_version": "1.1"},
+            **{"tiled": True, "compress": "deflate", "zlevel": 1, "predictor": 3, "bigtiff": "if_safer"},
+        }
+        spans = [_whole_pixels(self._span(tile, placed, self.transform)) for tile, placed in self._placed]
+        with gdal():
+            with rasterio.open(path, "w", driver="GTiff", num_threads="all_cpus", **profile) as file:
+                file.update_tags(**{**self._finest.tags, **(tags or {})})
+                file.units = [self._finest.unit]
+                for top, left in product(range(0, self.height, _BLOCK_PIXELS), range(0, self.width, _BLOCK_PIXELS)):
+                    edges = left, top, min(left + _BLOCK_PIXELS, self.width), min(top + _BLOCK_PIXELS, self.height)
+                    block = np.full((edges[3] - top, edges[2] - left), np.nan, dtype)
+                    for (tile, placed), span in zip(self._placed, spans, strict=True):
+                        if shared := _overlap(edges, span):
+                            part = block[shared.row_off - top :, shared.col_off - left :][
+                                : shared.height, : shared.width
+                            ]
+                            np.copyto(part, self._read(tile, placed, shared), where=np.isnan(part))
+                    file.write(block, 1, window=Window(left, top, *block.shape[::-1]))
+            check_written(path)
+        return path
+
+    def _read(self, tile: Tile, placed: Affine, window: Window) -> NDArray[Any]:
+        target = _shifted(self.transform, window.col_off, window.row_off)
+        bounds = mapped_bounds(target, (0, 0, window.width, window.height))
+        if tile.crs == self.crs:
+            relative = _compose(~placed, target)
+            column, row = round(relative.c), round(relative.f)
+            corners = np.array([[0, window.width, 0], [0, 0, window.height], [1, 1, 1]])
+            drift = (np.reshape(relative, (3, 3)) - np.reshape(Affine.translation(column, row), (3, 3))) @ corners
+            if np.abs(drift).max() < _ALIGNED_PIXELS:
+                return tile.read(Window(column, row, window.width, window.height))
+        else:
+            box = Box.of_bounds(bounds, self.crs)
+            placed, bounds = tile.transform, box.bounds_in(tile.crs, _nearest_turn(box, tile.box))
+        resampled = np.full((window.height, window.width), np.nan, tile.dtype)
+        needed = _whole_pixels(mapped_bounds(~placed, bounds), _MARGIN_PIXELS)
+        if source := _overlap(needed, (0, 0, tile.width, tile.height)):
+            reproject(
+                tile.read(source),
+                resampled,
+                src_transform=_shifted(placed, source.col_off, source.row_off),
+                src_crs=tile.crs.to_wkt(),
+                src_nodata=math.nan,
+                dst_transform=target,
+                dst_crs=self.crs.to_wkt(),
+                dst_nodata=math.nan,
+                resampling=Resampling.bilinear,
+            )
+        return resampled
+
+
+def _nearest_turn(moved: Box, fixed: Box) -> int:
+    return 360 * round((fixed.west + fixed.east - moved.west - moved.east) / 720)
+
+
+def _misses(tiles: Sequence[Tile], box: Box | None) -> BadInput:
+    others = f", which the other {len(tiles) - 1} tiles miss too" if len(tiles) > 1 else ""
+    return BadInput(f"{tiles[0].name}: covers {tiles[0].box}, but heights are needed at {box}{others}")

@@ -1,0 +1,131 @@
+"""Points from a CSV or `.npy` file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from isodop import _cells
+from isodop._domains import Floats
+from isodop._errors import BadInput
+from isodop._sheets import Sheet, heading_parts, read_sheet
+
+Names = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What a file's columns may be called, as `heading_parts` spells them."""
+
+    pairs: tuple[tuple[Names, Names], ...]
+    """For x and y, the most telling first."""
+    others: tuple[Names, ...]
+    """For the third column and any after it."""
+    in_degrees: bool = False
+    third_is_height: bool = True
+
+
+_XY = (("x",), ("y",))
+_PIXEL = (("sample", "pixel", "column", "col"), ("line", "row"))
+_LON_LAT = (("longitude", "lon", "long", "lng"), ("latitude", "lat"))
+_HEIGHT = ("height", "h", "hae", "ellipsoidalheight", "ellipsoidheight", "heightaboveellipsoid", "ellipsoidalh", "z")
+LON_LAT = Columns((_LON_LAT, _XY), (_HEIGHT,), in_degrees=True)
+PROJECTED = Columns(((("easting", "east", "e"), ("northing", "north", "n")), _XY), (_HEIGHT,))
+PIXELS = Columns((_PIXEL, _XY), (_HEIGHT,))
+PLANE = Columns((_XY, _PIXEL), ())
+MEASUREMENTS = Columns((_XY, _PIXEL), (("value", "values", "z"), ("weight", "weights")), third_is_height=False)
+
+_METRES = {"ft": 0.3048, "feet": 0.3048, "foot": 0.3048, "km": 1000.0, "cm": 0.01, "mm": 0.001}
+
+
+@dataclass(frozen=True)
+class PointFile:
+    numbers: list[Floats]
+    """x, y, and those of the other columns that the file has."""
+    columns: Sequence[tuple[str, Floats | list[str]]] = ()
+    """Every column under its heading: those in `numbers` as numbers, the rest as text."""
+
+
+def read_points(path: Path, kind: Columns, chosen: Sequence[str] | None = None) -> PointFile:
+    """`chosen` names the columns of x, y and so on, in place of the usual names."""
+    if path.suffix.lower() == ".npy":
+        return PointFile(list(_read_array(path, 2 + max(1, len(kind.others))).T))
+    if chosen is not None and not 2 <= len(chosen) <= 2 + len(kind.others):
+        raise BadInput(f"--columns: name x and y, then any others, and at most {2 + len(kind.others)} in all")
+    wanted = " and ".join(chosen or (names[0] for names in kind.pairs[0]))
+    sheet = read_sheet(path, lambda headings: bool(_places(headings, kind, chosen)), wanted)
+    places = []
+    for found in _places(sheet.headings, kind, chosen):
+        if len(found) > 1:
+            both = " and ".join(repr(sheet.headings[index]) for index in found)
+            raise BadInput(f"{path}: the columns {both} may mean the same; name those to use with --columns")
+        places += found
+    marks = _cells.decimal_marks(row[index] for row in sheet.rows for index in places)
+    parsed = {index: _column(path, sheet, index, role, kind, marks) for role, index in enumerate(places)}
+    columns = [
+        (heading or f"column_{index + 1}", parsed[index] if index in parsed else [row[index] for row in sheet.rows])
+        for index, heading in enumerate(sheet.headings)
+        if heading or any(row[index].strip() for row in sheet.rows)
+    ]
+    units = [heading_parts(sheet.headings[index])[1] for index in places]
+    return PointFile([_converted(parsed[i], role, units[role], kind) for role, i in enumerate(places)], columns)
+
+
+def _read_array(path: Path, most_columns: int) -> Floats:
+    try:
+        table = np.lib.format.open_memmap(path, mode="r")
+    except ValueError as error:
+        raise BadInput(f"{path}: not a whole .npy file of numbers: {error}") from None
+    if table.dtype.kind not in "fiu" or table.ndim != 2 or not 2 <= table.shape[1] <= most_columns:
+        expected = f"a row a point, with 2 to {most_columns} real numbers"
+        raise BadInput(f"{path}: holds {table.dtype} in the shape {list(table.shape)}; give {expected}")
+    return np.asarray(table, np.float64)
+
+
+def _places(headings: list[str], kind: Columns, chosen: Sequence[str] | None) -> list[list[int]]:
+    """The columns that fit x, y and so on; nothing if this is not the header."""
+    bare = [heading_parts(heading)[0] for heading in headings]
+
+    def named(names: Names) -> list[int]:
+        return [index for index, name in enumerate(bare) if name in names]
+
+    if chosen is not None:
+        typed = [[i for i, heading in enumerate(headings) if heading.strip() == name.strip()] for name in chosen]
+        found = [exact or named(heading_parts(name)[:1]) for exact, name in zip(typed, chosen, strict=True)]
+        return found if all(found) else []
+    for pair in kind.pairs:
+        if all(found := [named(names) for names in pair]):
+            # Beside an x and a y that are not in use, a z is Earth-fixed, as in lists of GNSS sites.
+            foreign_z = pair != _XY and all(map(named, _XY))
+            for names in kind.others:
+                if not (other := named(tuple(name for name in names if not (foreign_z and name == "z")))):
+                    break
+                found.append(other)
+            return found
+    return []
+
+
+def _column(path: Path, sheet: Sheet, index: int, role: int, kind: Columns, marks: set[str]) -> Floats:
+    is_angle = kind.in_degrees and role < 2
+    values = np.empty(len(sheet.rows))
+    for place, row in enumerate(sheet.rows):
+        try:
+            values[place] = (
+                _cells.angle(row[index], ("EW", "NS")[role]) if is_angle else _cells.number(row[index], marks)
+            )
+            if is_angle and abs(values[place]) > (360, 90)[role]:
+                raise ValueError(f"is no {('longitude', 'latitude')[role]}; for other coordinates give --crs")
+        except ValueError as error:
+            where = f"line {sheet.lines[place]}, column {sheet.headings[index]!r}"
+            raise BadInput(f"{path}: {where}: {row[index][:40]!r} {error}") from None
+    return values
+
+
+def _converted(values: Floats, role: int, unit: str, kind: Columns) -> Floats:
+    """To degrees or metres, where the heading names another unit."""
+    if role < 2 and kind.in_degrees and unit.startswith("rad"):
+        return np.degrees(values)
+    if role == 2 and kind.third_is_height:
+        return values * _METRES.get(unit, 1.0)
+    return values

@@ -1,0 +1,49 @@
+"""The ground that a request can touch."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pyproj import CRS, Transformer
+
+from isodop._boxes import Box
+from isodop._client import Client
+from isodop._domains import Axis, Domain, Floats, Grid, Points
+from isodop._errors import BadInput
+from isodop._layers import GEOMETRY_LAYERS
+
+# The lowest and highest land, and heights between them for an aircraft that can see neither at some range.
+ANY_HEIGHT = (-500.0, 0.0, 1000.0, 2500.0, 5000.0, 9000.0)
+_PROBES = 33
+
+
+def _ends(values: Axis | Floats) -> tuple[float, float]:
+    if isinstance(values, Axis):
+        first, last = sorted((values.start, values.start + (values.count - 1) * values.step))
+        return first, last
+    if np.isnan(values).all():
+        raise BadInput("points: none has both of its coordinates")
+    return float(np.nanmin(values)), float(np.nanmax(values))
+
+
+def ground_of_pixels(client: Client, scene: Mapping[str, Any], pixels: Domain, heights: tuple[float, ...]) -> Box:
+    x, y = (np.linspace(*_ends(values), _PROBES) for values in (pixels.x, pixels.y))
+    probes = Points(*(values.ravel() for values in np.meshgrid(x, y, heights)))
+    ground = client.rdr2geo(scene, probes, layers=["lon", "lat", "status"]).to_numpy()
+    if not len(solved := ground[ground["status"] == 0]):
+        cause = GEOMETRY_LAYERS["status"].codes[np.bincount(ground["status"]).argmax()]
+        raise BadInput(f"none of these pixels can be placed on the ground: {cause}")
+    box = Box.around(solved["lon"], solved["lat"])
+    if box.east - box.west > 180:  # no image is that wide unless it holds a pole
+        return Box(-180, box.south, 180, 90) if box.north > 0 else Box(-180, -90, 180, box.north)
+    return box
+
+
+def ground_of_map(domain: Domain, crs: CRS) -> Box:
+    if isinstance(domain, Grid):
+        (left, right), (bottom, top) = _ends(domain.x), _ends(domain.y)
+        return Box.of_bounds((left, bottom, right, top), crs)
+    lon, lat = Transformer.from_crs(crs, 4326, always_xy=True).transform(domain.x, domain.y)
+    if not (known := np.isfinite(lon) & np.isfinite(lat)).any():
+        raise BadInput(f"points: none has a place in {crs.name}")
+    return Box.around(lon[known], lat[known])

@@ -1,0 +1,67 @@
+"""`isodop info`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isodop._json import Json
+from isodop._products import image_size, read_entries
+from isodop.commands import options as o
+from isodop.commands.delivery import deliver_json
+
+
+def info(
+    product: Annotated[Path | None, typer.Argument(help="A product, to list its scenes.", show_default=False)] = None,
+    *,
+    as_json: Annotated[bool, typer.Option("--json", help="Print all of it, as the service would answer.")] = False,
+    urls: o.Urls = None,
+) -> None:
+    """Describe the service, or list the scenes of a product."""
+    if product is None:
+        with o.connect(urls) as client:
+            described = client.info()
+    else:
+        described = {"scenes": read_entries(product)}
+    if as_json:
+        deliver_json(described, None)
+    elif product is None:
+        _print_table(_service_rows(described))
+    else:
+        _print_scenes(described["scenes"])
+
+
+def _service_rows(service: Json) -> list[list[str]]:
+    return [
+        *([name, service[name]] for name in ("version", "build", "backend")),
+        *(
+            ["device", f"{d['name']} ({d['architecture']}, {d['memory_bytes'] / 2**30:.0f} GiB)"]
+            for d in service["devices"]
+        ),
+        *([f"limit: {name}", f"{value:,}"] for name, value in service["limits"].items() if value is not None),
+    ]
+
+
+def _print_scenes(entries: list[Json]) -> None:
+    rows = [
+        {
+            **{
+                name: entry.get(name) for name in ("mission", "product_type", "swath", "burst", "burst_id", "frequency")
+            },
+            "polarization": ",".join(entry.get("polarizations", ())),
+            **dict(zip(("samples", "lines"), image_size(entry["scene"]), strict=True)),
+            "start_time": entry.get("start_time"),
+            "west south east north": " ".join(f"{edge:.3f}" for edge in entry.get("footprint", {}).get("bbox", ())),
+        }
+        for entry in entries
+    ]
+    names = [name for name in rows[0] if any(row[name] not in (None, "") for row in rows)]
+    _print_table([names, *(["" if row[name] is None else str(row[name]) for name in names] for row in rows)])
+    if polynomials := dict.fromkeys(name for entry in entries for name in entry["polynomials"]):
+        print(f"polynomials: {', '.join(polynomials)}")
+
+
+def _print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

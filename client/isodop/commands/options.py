@@ -1,0 +1,120 @@
+"""Options that several commands take, and their text as values."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from isodop._client import Client
+from isodop._domains import Axis
+from isodop._errors import BadInput
+from isodop._formats import Format
+
+
+def option(panel: str, help: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel=panel, show_default=False, **settings)
+
+
+_PRODUCT_HELP = "A Sentinel-1 annotation XML, SAFE folder or zip, a NISAR RSLC, a SICD XML or NITF, or a scene as JSON."
+Product = Annotated[Path, typer.Argument(help=_PRODUCT_HELP, show_default=False)]
+Swath = Annotated[str | None, option("Scene", "Sentinel-1's swath, such as IW2.")]
+Burst = Annotated[int | None, option("Scene", "The burst's place in its swath, from 0.")]
+BurstId = Annotated[int | None, option("Scene", "ESA's relative burst ID.")]
+Polarization = Annotated[str | None, option("Scene", "Such as VV.")]
+Frequency = Annotated[str | None, option("Scene", "NISAR's sub-band: A or B.")]
+Orbit = Annotated[Path | None, option("Scene", "An orbit file (.EOF) to use in place of the product's own orbit.")]
+
+Dem = Annotated[list[str] | None, option("Terrain", "Any raster that GDAL reads, or several tiles.", metavar="FILE...")]
+Geoid = Annotated[
+    str | None,
+    option("Terrain", "What the DEM's heights are above: a file, egm96, egm2008, or none for the ellipsoid."),
+]
+Height = Annotated[float | None, option("Terrain", "Metres above the ellipsoid, in place of a DEM.")]
+FillHeight = Annotated[float | None, option("Terrain", "Metres above the ellipsoid off the DEM and in its voids.")]
+Interpolation = Annotated[str, option("Terrain", "Of the DEM: bilinear (the default) or bicubic.")]
+
+_SLICE = "START:STOP[:STEP]"
+Samples = Annotated[
+    str | None, option("Where", "Only these samples; STOP is excluded.", "--samples", "-x", metavar=_SLICE)
+]
+Lines = Annotated[str | None, option("Where", "Only these lines; STOP is excluded.", "--lines", "-y", metavar=_SLICE)]
+PointsFile = Annotated[Path | None, option("Where", "Points in place of a grid: a CSV or .npy file.", "--points")]
+ColumnNames = Annotated[
+    str | None, option("Where", "The CSV's headings to use, if not the usual ones.", "--columns", metavar="X,Y[,Z]")
+]
+
+_OUTPUT_HELP = "A .tif, .npy, .parquet, .csv, .nc or .zarr. With -, or for points without this option, CSV is printed."
+Output = Annotated[Path | None, option("Output", _OUTPUT_HELP, "--output", "-o")]
+Layers = Annotated[list[str] | None, option("Output", "The layers, in order.", metavar="NAME,...")]
+Formats = Annotated[
+    list[str] | None,
+    option(
+        "Output", "Such as float32 for all, or height=int16:0.5.", "--format", metavar="[LAYER=]TYPE[:SCALE[:OFFSET]]"
+    ),
+]
+Tolerances = Annotated[
+    list[str] | None,
+    option(
+        "Output",
+        "Write polynomials this accurate, as JSON, in place of pixels.",
+        "--tolerance",
+        metavar="[LAYER=]ERROR",
+    ),
+]
+
+Urls = Annotated[
+    list[str] | None,
+    option("Service", "One service or several. Its key is taken from ISODOP_API_KEY.", "--url", envvar="ISODOP_URL"),
+]
+Connections = Annotated[int, option("Service", "Row windows to ask each URL for at once; by default 1.", min=1)]
+
+
+def listed(given: list[str] | None) -> list[str]:
+    """An option may be repeated, or hold a list with commas."""
+    return [item.strip() for text in given or () for item in text.split(",") if item.strip()]
+
+
+def connect(urls: list[str] | None, connections: int = 1) -> Client:
+    return Client(listed(urls) or None, connections=connections)
+
+
+def finite(text: str, flag: str) -> float:
+    try:
+        if math.isfinite(value := float(text)):
+            return value
+    except ValueError:
+        pass
+    raise BadInput(f"{flag}: {text!r} is not a number")
+
+
+def parse_axis(text: str | None, size: int | None, flag: str) -> Axis:
+    """As a Python slice of range(size), but with fractions, and with no counting from the end."""
+    parts = (":" if text is None else text).split(":")
+    if len(parts) == 1:
+        return Axis(finite(parts[0], flag), 1, 1)
+    if len(parts) > 3 or (size is None and not parts[1]):
+        raise BadInput(f"{flag}: give {_SLICE}{', or give --points' * (text is None)}")
+    start, stop, step = (
+        finite(part, flag) if part else default for part, default in zip([*parts, ""], (0, size or 0, 1), strict=False)
+    )
+    if not step or not 1e-9 < (steps := (stop - start) / step) < 2**53:
+        raise BadInput(f"{flag}: {text} has no values, or no end")
+    return Axis(start, step, math.ceil(steps - 1e-9))
+
+
+def by_layer(given: list[str] | None, layers: list[str], flag: str, spared: list[str]) -> dict[str, str]:
+    """`LAYER=TEXT` holds for one layer, and a bare `TEXT` for all the rest but those `spared`."""
+    pairs = {name: text for name, _, text in (item.rpartition("=") for item in listed(given))}
+    if strays := [name for name in pairs if name and name not in layers]:
+        raise BadInput(f"{flag}: {strays[0]!r} is not among the layers, {', '.join(layers)}")
+    common = pairs.pop("", None)
+    return {name: common for name in layers if common and name not in spared} | pairs
+
+
+def parse_formats(given: list[str] | None, layers: list[str], codes: list[str]) -> dict[str, Format]:
+    formats = {}
+    for name, text in by_layer(given, layers, "--format", codes).items():
+        dtype, *numbers = text.split(":", 2)
+        formats[name] = Format(dtype, *(finite(number, "--format") for number in numbers))
+    return formats

@@ -1,0 +1,100 @@
+"""The terrain that a command's options describe, cut to the part that is needed."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from isodop._domains import Domain, Points
+from isodop._errors import BadInput
+from isodop._geoids import GEOIDS, find_geoid
+from isodop._terrain import Terrain
+
+if TYPE_CHECKING:
+    from isodop._boxes import Box
+    from isodop._tiles import Tile
+
+_MARGIN_METRES = 1000
+_MASK_MARGIN_METRES = 30_000  # layover and shadow depend on the ground around a point
+_GEOID_CHOICES = "give --geoid a file, egm96 (SRTM), egm2008 (Copernicus), or none for heights above the ellipsoid"
+
+
+@dataclass
+class TerrainOptions:
+    dem: list[str]
+    geoid: str | None
+    height: float | None
+    fill_height: float | None
+    interpolation: str
+
+    def __post_init__(self) -> None:
+        if self.dem and self.height is not None:
+            raise BadInput("give --dem or --height, not both")
+        if not self.dem and (self.geoid not in (None, "none") or self.fill_height is not None):
+            raise BadInput("--geoid and --fill-height go with --dem; --height and points' heights are ellipsoidal")
+        if self.interpolation not in ("bilinear", "bicubic"):
+            raise BadInput("--interpolation: give bilinear or bicubic")
+        if self.geoid and self.geoid.lower() in ("none", *GEOIDS):
+            self.geoid = self.geoid.lower()
+
+    @cached_property
+    def tiles(self) -> list["Tile"]:
+        from isodop._tiles import Tile
+
+        return [Tile.open(name) for name in self.dem]
+
+    def check_enough(self, domain: Domain | None) -> None:
+        if self.dem or self.height is not None:
+            return
+        if not isinstance(domain, Points):
+            raise BadInput("give --dem or --height: where a pixel lies depends on the height of the ground")
+        if domain.z is None:
+            raise BadInput(
+                "the points have no column of heights above the ellipsoid (an elevation above sea level is tens of "
+                "metres off); name one with --columns, or give --dem or --height"
+            )
+
+    @contextmanager
+    def cut(self, needed: Callable[[], "Box"], layers: list[str]) -> Iterator[Terrain | float | None]:
+        if not self.dem:
+            yield self.height
+            return
+        from isodop._mosaic import Mosaic
+        from isodop._tiles import Tile
+
+        margin = _MASK_MARGIN_METRES if "layover_shadow" in layers else _MARGIN_METRES
+        dem = Mosaic(self.tiles, needed().widened(margin))
+        with tempfile.TemporaryDirectory(prefix="isodop-") as folder:
+            geoid: Path | str | None = self.geoid
+            if self.geoid not in (None, "none"):
+                named = GEOIDS.get(self.geoid)
+                source = Tile.open(str(find_geoid(self.geoid)) if named else self.geoid)
+                geoid = Mosaic([source], dem.box).write(Path(folder, "geoid.tif"), named.tags if named else None)
+            try:
+                yield Terrain(
+                    dem.write(Path(folder, "dem.tif")),
+                    geoid,
+                    interpolation="bicubic" if self.interpolation == "bicubic" else "bilinear",
+                    fill_height=self.fill_height,
+                )
+            except BadInput as error:
+                raise BadInput(self._in_own_terms(str(error), folder), error.status) from None
+
+    def _in_own_terms(self, message: str, folder: str) -> str:
+        """The service knows the cut files and its own fields, where the user knows the tiles and the options."""
+        if message.startswith("terrain.geoid: required"):
+            return (
+                f"--geoid: required, since the heights of {self.dem[0]} are {self.tiles[0].heights}; {_GEOID_CHOICES}"
+            )
+        if message.startswith("terrain.geoid"):
+            return message.replace("terrain.geoid", "--geoid").partition("; upload")[0]
+        return message.replace(f"{folder}/dem.tif", self.dem[0]).replace(f"{folder}/geoid.tif", str(self.geoid))
+
+
+def dem_tiles(dem: list[str] | None, further: list[str]) -> list[str]:
+    if further and not dem:
+        raise BadInput(f"{further[0]}: an argument too many")
+    return [*(dem or ()), *further]
