@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import os
 import platform
+import re
 import sys
 import tempfile
 import time
@@ -23,11 +25,11 @@ from isodop_gpu.errors import BackendUnavailable
 from isodop_service import __version__
 from isodop_service.settings import Settings
 
-_LIBRARIES = ("cupy", "fastapi", "numpy", "sarkit", "sarsen", "urllib3", "uvicorn", "uvloop", "xarray")
+_LIBRARIES = re.compile("cupy.*|fastapi|numpy|nvidia-cublas.*|sarkit|sarsen|uvicorn|uvloop|xarray")
 
 
 def describe(bench: Bench) -> Json:
-    libraries = {found.name: found.version for found in distributions() if found.name.split("-")[0] in _LIBRARIES}
+    libraries = {found.name: found.version for found in distributions() if _LIBRARIES.fullmatch(found.name)}
     return {
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
         "bursts": bench.bursts,
@@ -38,6 +40,7 @@ def describe(bench: Bench) -> Json:
             "cores": usable_cores(),
             "instruction_set": supported_instruction_sets()[0],
             "system": platform.platform(),
+            "load_at_start": round(os.getloadavg()[0], 2),
         },
         "build": bench.runtime.build,
         "toolchain": bench.backend.toolchain,
