@@ -43,7 +43,7 @@ def _without_grid(request: Json) -> Json:
 
 def _small(variant: int, dem: str) -> Iterator[tuple[str, Json]]:
     pixels = np.random.default_rng(variant).uniform(0, (scene.SAMPLES, scene.LINES), (100, 2))
-    yield _EVALUATE, {"layers": [{"poly": scene.poly(5, variant)}], "points": _inline(pixels)}
+    yield _EVALUATE, {"layers": [{"poly": scene.poly(5 + variant)}], "points": _inline(pixels)}
     yield "/v1/rdr2geo", {**_without_grid(scene.rdr2geo_request(dem)), "points": _inline(pixels)}
 
 
@@ -52,7 +52,7 @@ def _large(variant: int, dem: str, rows: int, service: Service) -> Iterator[tupl
         start = variant * (scene.LINES - count) // _VARIANTS
         return {"start_row": start, "stop_row": start + max(1, count)}
 
-    layers = [{"poly": scene.poly(5, variant)}]
+    layers = [{"poly": scene.poly(5 + variant)}]
     on_grid = {"layers": layers, "grid": scene.radar_grid()}
     yield _EVALUATE + ".npy", on_grid | window(rows)
     yield _EVALUATE + ".arrow", on_grid | window(rows) | {"formats": {"value": {"kind": "float", "bits": 32}}}
