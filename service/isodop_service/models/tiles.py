@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ModelWrapValidatorHandler, ValidationError, model_validator
 
 from isodop_service import limits
 from isodop_service.models.base import Model, Positive
@@ -18,14 +18,19 @@ class PolyRequest(GeometryRequest):
     tolerances: Annotated[dict[str, Positive], Field(min_length=1, max_length=limits.LAYERS)]
     """The largest error allowed in each layer, in its own unit. Without `layers`, these are the layers."""
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _layers_by_default(cls, request: Any) -> Any:
-        if isinstance(request, dict) and "layers" not in request:
-            tolerances = request.get("tolerances")
-            if isinstance(tolerances, dict) and tolerances:
-                return {**request, "layers": list(tolerances)}
-        return request
+    def _layers_by_default(cls, request: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        tolerances = request.get("tolerances") if isinstance(request, dict) and "layers" not in request else None
+        if not (tolerances and isinstance(tolerances, dict)):
+            return validate(request)
+        try:
+            return validate({**request, "layers": list(tolerances)})
+        except ValidationError as error:
+            for cause in error.errors():  # a wrong name is the fault of the field that the caller wrote
+                if cause["loc"][:1] == ("layers",) and cause["type"] == "value_error":
+                    raise ValueError(f"tolerances: {cause['ctx']['error']}") from None
+            raise
 
     @model_validator(mode="after")
     def _has_a_meaning(self) -> Self:
