@@ -1,5 +1,9 @@
 """Fixtures that give one test body to every back end. A test that uses one is marked `kernel`: the GPU suite."""
 
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in a worker, and before NumPy is imported
+
 import pytest
 from hypothesis import HealthCheck, settings
 

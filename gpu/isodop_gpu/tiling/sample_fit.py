@@ -1,8 +1,8 @@
 """Least squares on a sub-grid, at many orders for little more than the price of one.
 
 On a grid the normal equations are sums of powers, which two small matrix products give for all orders at once.
-Nothing is large enough for BLAS to wake its threads. The digits that normal equations lose are far below the
-geometry's own error at these orders, and no result is trusted before it has been measured.
+The digits that normal equations lose are far below the geometry's own error at these orders, and no result is
+trusted before it has been measured.
 """
 
 import math

@@ -22,12 +22,14 @@ _GATHER_SECONDS = 2
 _LONGEST_PAUSE_SECONDS = 30
 _SWEEP_SECONDS = 60
 _EXIT_SECONDS = 3
+# BLAS threads spin while they wait for each other: on busy cores a fit takes many times longer with them than without.
+_ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
 class Supervisor:
     def __init__(self, settings: Settings, store: Store, listener: socket.socket) -> None:
         self._settings, self._store = settings, store
-        self._environment = {**os.environ, "ISODOP_WORKERS": str(settings.workers)}
+        self._environment = {**_ONE_BLAS_THREAD, **os.environ, "ISODOP_WORKERS": str(settings.workers)}
         self._dealer = Dealer(listener, settings)
         self._children: list[Child | None] = [None] * settings.workers
         self._backends: list[str] = []
