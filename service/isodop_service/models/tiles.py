@@ -6,7 +6,14 @@ from pydantic import Field, ModelWrapValidatorHandler, ValidationError, model_va
 
 from isodop_service import limits
 from isodop_service.models.base import Model, Positive
-from isodop_service.models.geometry import Geo2RdrRequest, GeometryRequest, OffsetsRequest, Rdr2GeoRequest
+from isodop_service.models.geometry import (
+    Geo2RdrRequest,
+    GeometryRequest,
+    OffsetsRequest,
+    PairLayers,
+    Rdr2GeoRequest,
+    SceneLayers,
+)
 from isodop_service.models.poly2d import Poly2d
 
 Span = Annotated[list[int], Field(min_length=2, max_length=2)]
@@ -50,14 +57,19 @@ class PolyRequest(GeometryRequest):
 class Rdr2GeoPolyRequest(Rdr2GeoRequest, PolyRequest):
     """A grid of pixels to locate on the ground, as polynomials of the sample and the line."""
 
+    layers: SceneLayers = Field(default_factory=list)
+
 
 class Geo2RdrPolyRequest(Geo2RdrRequest, PolyRequest):
     """A map grid to find in the image, as polynomials of x and y in `crs`."""
+
+    layers: SceneLayers = Field(default_factory=list)
 
 
 class OffsetsPolyRequest(OffsetsRequest, PolyRequest):
     """A grid of the reference's pixels to find in the secondary, as polynomials of the sample and the line."""
 
+    layers: PairLayers = Field(default_factory=list)
     height_term: bool = False
     """Give each tile a second polynomial, `per_metre`, that multiplies the pixel's height. Rough terrain needs it."""
 
