@@ -78,6 +78,7 @@ INLINE typename MakeVec<Word, N * LANES>::type encode(const Channel& channel, Re
   return packet;
 }
 
+// Records have no padding, so a field may lie anywhere.
 template <class Packet>
 INLINE void store_packet(char* place, const Packet& packet) {
 #ifdef __CUDACC__
@@ -85,8 +86,12 @@ INLINE void store_packet(char* place, const Packet& packet) {
     *reinterpret_cast<Packet*>(place) = packet;
     return;
   }
+  // Spelled out, because NVRTC merges a memcpy here with the store above, which faults on such an address.
+  const unsigned char* bytes = reinterpret_cast<const unsigned char*>(&packet);
+  UNROLL for (int i = 0; i < sizeof packet; ++i) asm volatile("st.u8 [%0], %1;" ::"l"(place + i), "r"(unsigned(bytes[i])));
+#else
+  memcpy(place, &packet, sizeof packet);
 #endif
-  memcpy(place, &packet, sizeof packet);  // records have no padding, so a field may lie anywhere
 }
 
 // Stores values[i] at point first + i, for the points within begin..end.
