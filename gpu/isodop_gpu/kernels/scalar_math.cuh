@@ -70,7 +70,12 @@ INLINE T erfinv(T y) {
 // Only orders and arguments from zero up are defined alike on every platform; the rest follow by reflection.
 template <class T>
 INLINE T bessel_j(int order, T x) {
-  T value = sizeof(T) == 8 ? T(jn(abs(order), abs(x))) : T(jnf(abs(order), float(abs(x))));
+  T value = 1;
+  if (abs(x) < T(1e-8)) {  // CUDA's recurrence divides by x, and here the series' first term is all of it
+    for (int k = 1; k <= abs(order); ++k) value *= abs(x) / T(2 * k);
+  } else {
+    value = sizeof(T) == 8 ? T(jn(abs(order), abs(x))) : T(jnf(abs(order), float(abs(x))));
+  }
   return (order & 1) && (order < 0) != (x < 0) ? -value : value;
 }
 
