@@ -1,5 +1,6 @@
 """The job that evaluates polynomials."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -13,7 +14,8 @@ from isodop_gpu.structs import Int, Struct
 from isodop_gpu.transforms import Step, TransformStruct, transform_struct
 
 _NARROWEST_ROW = 32
-_ROW_BLOCK_BYTES = 32768
+_TILE_ROWS = 16  # as in evaluate.cu
+_TILE_ROW_BYTES = 2048  # 16 for each thread of a block
 _POINT_BLOCK = 2048
 
 
@@ -23,7 +25,9 @@ class EvaluationStruct(Struct):
         ("poly", Poly2dStruct),
         ("channel", ChannelStruct),
         ("transform", TransformStruct),
-        ("blocks_per_row", Int),
+        ("rows", Int),
+        ("tiles_across", Int),
+        ("row_step", Int),
     )
 
 
@@ -51,12 +55,21 @@ class EvaluateJob(Job):
         columns = self.domain.row_points
         whole_rows = columns >= _NARROWEST_ROW and points.start % columns == points.stop % columns == 0
         for (poly, transform), channel in zip(self._layers, channels, strict=True):
+            parameters = EvaluationStruct(stretch.struct, poly, channel, transform)
             if whole_rows:
-                kernel = "transformed_rows" if transform.count else "rows"
-                stretch.split(_ROW_BLOCK_BYTES * 8 // channel.bits)
-                blocks_per_row = -(-columns // stretch.struct.block_points)
-                blocks = len(points) // columns * blocks_per_row
+                kernel, blocks = "transformed_tiles" if transform.count else "tiles", _tile(parameters)
             else:
-                kernel, blocks, blocks_per_row = "points", stretch.split(_POINT_BLOCK), 0
-            parameters = EvaluationStruct(stretch.struct, poly, channel, transform, blocks_per_row)
+                kernel, blocks = "points", -(-len(points) // _POINT_BLOCK)
+                parameters.domain.block_points = _POINT_BLOCK
             self.backend.launch(EVALUATE, f"{kernel}_{channel.bits}", parameters, blocks)
+
+
+def _tile(parameters: EvaluationStruct) -> int:
+    """Divide whole rows into tiles, and return how many that makes."""
+    domain, size = parameters.domain, parameters.channel.bits // 8
+    domain.block_points = _TILE_ROW_BYTES // size
+    parameters.rows = rows = domain.count // domain.columns
+    parameters.row_step = row_step = 16 // math.gcd(16, domain.columns * size)
+    # A tile starts on a 16-byte boundary, which may lie before its row does.
+    parameters.tiles_across = -(-(domain.columns + 16 // size - 1) // domain.block_points)
+    return int(parameters.tiles_across * row_step * -(-rows // (row_step * _TILE_ROWS)))

@@ -6,58 +6,71 @@
 
 namespace isodop {
 
+constexpr int TILE_ROWS = 16;
+
 struct Evaluation {
   Domain domain;
   Poly2d poly;
   Channel channel;
   Transform transform;
-  int blocks_per_row;
+  int rows;
+  int tiles_across;
+  int row_step;  // between the rows of a tile, such that all of them start alike within 16 bytes
 };
 
-// A GPU thread takes as many points as fill 16 bytes; the CPU takes enough to keep its multipliers busy.
+// A GPU thread takes as many points of a row as fill 16 bytes; the CPU takes enough to keep its multipliers busy.
 template <class Word>
 constexpr int RUN = LANES == 1 ? 16 / sizeof(Word) : LANES == 8 ? 2 : 4;
 
-// Fills the points begin..end in runs that start on 16-byte boundaries. fill_run(first, values) may be given
-// points on either side of the stretch; they are not stored.
-template <class Word, bool transformed, class FillRun>
-INLINE void write_runs(const Evaluation& job, int begin, int end, FillRun fill_run) {
-  constexpr int run_points = RUN<Word> * LANES;
-  int lead = (reinterpret_cast<unsigned long long>(job.channel.data) / sizeof(Word) + begin) % (16 / sizeof(Word));
-  for (int first = begin - lead + thread_rank() * run_points; first < end; first += BLOCK_THREADS * run_points) {
-    Real values[RUN<Word>];
-    fill_run(first, values);
-    if (transformed) UNROLL for (int i = 0; i < RUN<Word>; ++i) values[i] = apply(job.transform, values[i]);
-    store_run<Word>(job.channel, first, begin, end, values);
-  }
+// How many points before this one a 16-byte boundary lies. Runs start there, and store nothing outside their stretch.
+template <class Word>
+INLINE int lead_of(const Channel& channel, int point) {
+  return (reinterpret_cast<unsigned long long>(channel.data) / sizeof(Word) + point) % (16 / sizeof(Word));
 }
 
-// Whole rows of a grid: y is collapsed once a block, which leaves Horner's rule in x for each point.
+// A tile of a grid. y is collapsed once a row and x scaled once a column, which leaves Horner's rule for each point.
 template <class Word, bool transformed>
-INLINE void evaluate_rows(const Evaluation& job, int block) {
+INLINE void evaluate_tile(const Evaluation& job, int block) {
+  // Rows that go through Horner's rule together, and share the cost of its loop.
+  constexpr int N = RUN<Word>, GROUP = transformed || LANES > 1 ? 1 : N <= 4 ? 4 : 16 / N;
   const Domain& domain = job.domain;
   const Poly2d& poly = job.poly;
-  int row = block / job.blocks_per_row, first_column = (block - row * job.blocks_per_row) * domain.block_points;
+  int band = block / job.tiles_across, first_column = (block - band * job.tiles_across) * domain.block_points;
+  int first_row = band / job.row_step * job.row_step * TILE_ROWS + band % job.row_step;
+  int rows = min((job.rows - first_row + job.row_step - 1) / job.row_step, TILE_ROWS);
 
-  SHARED double along_row[MOST_ORDER + 1];
-  for (int power = thread_rank(); power <= poly.x_order; power += BLOCK_THREADS)
-    along_row[power] = poly.collapsed(power, poly.unit_y(lane_of(coordinate(domain.y, domain.first_row + row), 0)));
+  alignas(16) SHARED double along_rows[MOST_ORDER + 1][TILE_ROWS];
+  for (int i = thread_rank(); i < (poly.x_order + 1) * TILE_ROWS; i += BLOCK_THREADS) {
+    int row = i % TILE_ROWS;
+    if (row >= rows + GROUP - 1) continue;
+    double y = lane_of(coordinate(domain.y, domain.first_row + (first_row + row * job.row_step)), 0);
+    along_rows[i / TILE_ROWS][row] = poly.collapsed(i / TILE_ROWS, poly.unit_y(y));
+  }
   sync_block();
 
-  int row_start = row * domain.columns, stop_column = min(first_column + domain.block_points, domain.columns);
-  write_runs<Word, transformed>(
-      job, row_start + first_column, row_start + stop_column, [&](int first, Real (&sum)[RUN<Word>]) INLINE_LAMBDA {
-        Real u[RUN<Word>], column = lane_numbers() + double(first - row_start);
-        coordinates(domain.x, column, u);
-        UNROLL for (int i = 0; i < RUN<Word>; ++i) {
-          u[i] = poly.unit_x(u[i]);
-          sum[i] = along_row[poly.x_order];
+  first_column -= lead_of<Word>(job.channel, first_row * domain.columns);
+  int stop_column = min(first_column + domain.block_points, domain.columns);
+  for (int column = first_column + thread_rank() * N * LANES; column < stop_column; column += BLOCK_THREADS * N * LANES) {
+    Real u[N];
+    coordinates(domain.x, lane_numbers() + double(column), u);
+    UNROLL for (int i = 0; i < N; ++i) u[i] = poly.unit_x(u[i]);
+    for (int row = 0; row < rows; row += GROUP) {
+      Real sums[GROUP][N];
+      UNROLL for (int g = 0; g < GROUP; ++g) UNROLL for (int i = 0; i < N; ++i) sums[g][i] = along_rows[poly.x_order][row + g];
+      for (int power = poly.x_order - 1; power >= 0; --power) {
+        UNROLL for (int g = 0; g < GROUP; ++g) {
+          Real coefficient = along_rows[power][row + g];
+          UNROLL for (int i = 0; i < N; ++i) sums[g][i] = fma(sums[g][i], u[i], coefficient);
         }
-        for (int power = poly.x_order - 1; power >= 0; --power) {
-          Real coefficient = along_row[power];
-          UNROLL for (int i = 0; i < RUN<Word>; ++i) sum[i] = fma(sum[i], u[i], coefficient);
-        }
-      });
+      }
+      UNROLL for (int g = 0; g < GROUP; ++g) {
+        if (row + g >= rows) break;
+        if (transformed) apply(job.transform, sums[g]);
+        int row_start = (first_row + (row + g) * job.row_step) * domain.columns;
+        store_run<Word>(job.channel, row_start + column, row_start, row_start + domain.columns, sums[g]);
+      }
+    }
+  }
 }
 
 OUT_OF_LINE Real evaluate_at(const Evaluation& job, int first) {
@@ -65,22 +78,27 @@ OUT_OF_LINE Real evaluate_at(const Evaluation& job, int first) {
   return select(is_nan(point.x), point.x, job.poly(point.x, point.y));
 }
 
-// Lists of points, and grids too narrow to repay a block a row.
+// Lists of points, and grids too narrow to repay a tile.
 template <class Word>
 INLINE void evaluate_points(const Evaluation& job, int block) {
+  constexpr int N = RUN<Word>;
   int begin = block * job.domain.block_points, end = min(begin + job.domain.block_points, job.domain.count);
-  write_runs<Word, true>(job, begin, end, [&](int first, Real (&values)[RUN<Word>]) INLINE_LAMBDA {
-    UNROLL for (int i = 0; i < RUN<Word>; ++i) values[i] = evaluate_at(job, first + i * LANES);
-  });
+  int start = begin - lead_of<Word>(job.channel, begin);
+  for (int first = start + thread_rank() * N * LANES; first < end; first += BLOCK_THREADS * N * LANES) {
+    Real values[N];
+    UNROLL for (int i = 0; i < N; ++i) values[i] = evaluate_at(job, first + i * LANES);
+    apply(job.transform, values);
+    store_run<Word>(job.channel, first, begin, end, values);
+  }
 }
 
 }  // namespace isodop
 
-#define KERNELS_FOR(bits, Word, resident)                                            \
-  KERNEL(rows_##bits, Evaluation, resident, evaluate_rows<Word, false>)              \
-  KERNEL(transformed_rows_##bits, Evaluation, 6, evaluate_rows<Word, true>)          \
-  KERNEL(points_##bits, Evaluation, 6, evaluate_points<Word>)
-KERNELS_FOR(8, unsigned char, 4)
-KERNELS_FOR(16, unsigned short, 8)
-KERNELS_FOR(32, unsigned, 12)
-KERNELS_FOR(64, unsigned long long, 16)
+#define KERNELS_FOR(bits, Word, resident, resident_transformed)                                 \
+  KERNEL(tiles_##bits, Evaluation, resident, evaluate_tile<Word, false>)                        \
+  KERNEL(transformed_tiles_##bits, Evaluation, resident_transformed, evaluate_tile<Word, true>) \
+  KERNEL(points_##bits, Evaluation, resident_transformed, evaluate_points<Word>)
+KERNELS_FOR(8, unsigned char, 4, 3)
+KERNELS_FOR(16, unsigned short, 6, 5)
+KERNELS_FOR(32, unsigned, 8, 6)
+KERNELS_FOR(64, unsigned long long, 10, 6)

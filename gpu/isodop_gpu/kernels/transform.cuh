@@ -70,24 +70,29 @@ INLINE double fast_function(const Step& step, double x) {
   return suits_float(float(x)) && suits_float(result) ? result : precise_function(step, x);
 }
 
-INLINE Real apply(const Step& step, bool fast, const Real& x) {
-  switch (step.op) {
-    case Op::scale: return x * step.first;
-    case Op::add: return x + step.first;
-    case Op::abs: return abs(x);
-    case Op::floor: return floor(x);
-    case Op::frac: return frac(x);
-    case Op::fmod: return fmod(x, Real(step.first));
-    case Op::wrap: return wrap_phase(x);
-    case Op::clamp: return clamp(x, Real(step.first), Real(step.second));
-    case Op::smoothstep: return smoothstep(Real(step.first), Real(step.second), x);
-    default: return each_lane(x, [&](double v) { return fast ? fast_function(step, v) : precise_function(step, v); });
-  }
+OUT_OF_LINE Real apply_function(const Step& step, bool fast, Real x) {
+  if (step.op == Op::fmod) return fmod(x, Real(step.first));
+  if (step.op == Op::smoothstep) return smoothstep(Real(step.first), Real(step.second), x);
+  return each_lane(x, [&](double v) INLINE_LAMBDA { return fast ? fast_function(step, v) : precise_function(step, v); });
 }
 
-OUT_OF_LINE Real apply(const Transform& transform, Real x) {
-  for (int i = 0; i < transform.count; ++i) x = apply(transform.steps[i], transform.fast, x);
-  return x;
+// A step is chosen once for a whole run of values, since choosing costs more than most steps do.
+template <int N>
+INLINE void apply(const Transform& transform, Real (&values)[N]) {
+  for (int number = 0; number < transform.count; ++number) {
+    const Step& step = transform.steps[number];
+    auto each = [&](auto function) INLINE_LAMBDA { UNROLL for (int i = 0; i < N; ++i) values[i] = function(values[i]); };
+    switch (step.op) {
+      case Op::scale: each([&](const Real& x) { return x * step.first; }); break;
+      case Op::add: each([&](const Real& x) { return x + step.first; }); break;
+      case Op::abs: each([&](const Real& x) { return abs(x); }); break;
+      case Op::floor: each([&](const Real& x) { return floor(x); }); break;
+      case Op::frac: each([&](const Real& x) { return frac(x); }); break;
+      case Op::wrap: each([&](const Real& x) { return wrap_phase(x); }); break;
+      case Op::clamp: each([&](const Real& x) { return clamp(x, Real(step.first), Real(step.second)); }); break;
+      default: each([&](const Real& x) { return apply_function(step, transform.fast, x); });
+    }
+  }
 }
 
 }  // namespace isodop
