@@ -18,6 +18,7 @@ from isodop_gpu.errors import DeviceFault, OutOfDeviceMemory
 from isodop_gpu.evaluate import EVALUATE
 from isodop_gpu.geometry.orbit_sensor import OrbitSensor
 from isodop_gpu.geometry.page_cache import PageCache
+from isodop_gpu.geometry.sicd_sensor import SicdSensor
 from isodop_gpu.selection import open_backend
 from isodop_gpu.tiling.comparison import RESIDUALS
 from isodop_service.admission import Admission
@@ -27,7 +28,7 @@ from isodop_service.settings import Settings
 from isodop_service.store import Store
 
 T = TypeVar("T")
-MODULES = (EVALUATE, OrbitSensor.module, RESIDUALS)
+MODULES = (EVALUATE, OrbitSensor.module, SicdSensor.module, RESIDUALS)
 _BATCH_THREADS = 4
 _SHORTAGE_PAUSES = (0.0, 0.05, 0.2, 0.75)  # seconds; other batches may be about to give memory back
 

@@ -40,6 +40,15 @@ def test_polynomials_are_restated_in_the_samples_and_lines_of_a_chip():
     assert "gamma0_scale_factor" not in found
 
 
+def test_the_receiver_of_several_channels_is_their_centroid():
+    one, other, both = (
+        scenes_of(Sicd(bistatic=True, channels=channels).xml())[0].scene.collect.receiver
+        for channels in ((1,), (2,), (1, 2))
+    )
+    assert one != other
+    np.testing.assert_allclose(both, np.mean([one, other], axis=0), rtol=1e-15)
+
+
 def test_nanoseconds_of_the_collect_start_move_into_the_offsets():
     (entry,) = scenes_of(Sicd(collect_start="2022-01-04T18:05:58.268589750+01:00").xml())
     assert (entry.scene.epoch, entry.scene.collect_start) == (f"{stamp(0)}Z", pytest.approx(750e-9))
@@ -64,7 +73,7 @@ def test_the_stated_corners_are_the_footprint_except_of_a_chip():
         (Sicd(), b"PolarAngPoly", b"Other", "SICD/PFA/PolarAngPoly: this element is missing"),
         (Sicd(), b' exponent2="1"', b"", r"TimeCOAPoly/Coef\[2\]/@exponent2: this attribute is missing"),
         (Sicd(), b"urn:SICD:1.4.0", b"urn:SICD:0.4.1", "version 0.4.1; send one of version 1.1 to 1.5"),
-        (Sicd(bistatic=True), b"Index>3", b"Index>9", "RcvAPCIndex: nothing has the index 9"),
+        (Sicd(bistatic=True), b"APCIndex>4", b"APCIndex>9", "RcvAPCIndex: nothing has the index 9"),
         (Sicd("RGZERO", bistatic=True), b"", b"", "for a monostatic collect only"),
     ],
     ids=range(7),

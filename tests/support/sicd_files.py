@@ -44,6 +44,8 @@ class Sicd:
     adjusted: bool = False
     chip: tuple | None = None
     """First row, first column, rows and columns."""
+    channels: tuple = (3,)
+    """Channel 3 is received on the receiver's track, and 1 and 2 on either side of it."""
     track: Track = field(default_factory=Track)
     slant_range: float = 850e3
     height: float = 340.0
@@ -125,9 +127,9 @@ class Sicd:
             ),
             Timeline=fields(CollectStart=self.collect_start, CollectDuration=4.0),
             Position=self._position(),
-            RadarCollection=fields(RcvChannels=self._channels()),
+            RadarCollection=fields(RcvChannels=self._channels()) if self.bistatic else None,
             ImageFormation=fields(
-                RcvChanProc=element("ChanIndex", 1) + element("ChanIndex", 2),
+                RcvChanProc="".join(element("ChanIndex", channel) for channel in self.channels),
                 TxRcvPolarizationProc="V:H",
                 TxFrequencyProc=fields(MinProc=9.5e9, MaxProc=9.7e9),
                 ImageFormAlgo=self.grid if self.grid in ("PFA", "RGAZCOMP") else "RMA",
@@ -144,15 +146,14 @@ class Sicd:
         aperture = xyz_poly("ARPPoly", (transmitter + receiver) / 2)
         if not self.bistatic:
             return aperture
-        # The image is formed from two channels, whose centres lie on either side of the receiver's track.
         apart = np.zeros_like(receiver)
         apart[0] = 2.0, -1.0, 3.0
-        centres = (xyz_poly("RcvAPCPoly", receiver + k * apart, index=i) for i, k in ((1, 40), (2, 1), (3, -1)))
+        centres = (xyz_poly("RcvAPCPoly", receiver + k * apart, index=i) for i, k in enumerate((40, 1, -1, 0), 1))
         reference = xyz_poly("GRPPoly", np.array([self.center, [3.0, -2.0, 1.0]]))
-        return aperture + reference + xyz_poly("TxAPCPoly", transmitter) + element("RcvAPC", *centres, size=3)
+        return aperture + reference + xyz_poly("TxAPCPoly", transmitter) + element("RcvAPC", *centres, size=4)
 
     def _channels(self):
-        return "".join(element("ChanParameters", fields(RcvAPCIndex=index + 1), index=index) for index in (1, 2))
+        return "".join(element("ChanParameters", fields(RcvAPCIndex=index + 1), index=index) for index in (1, 2, 3))
 
     def _center_of_aperture(self):
         def platform(track, sign):
@@ -201,7 +202,7 @@ class Sicd:
         return fields(AdjustableParameterOffsets=moved + fields(TxTimeSCPCOA=1e-8, RcvTimeSCPCOA=5e-8))
 
 
-def every_kind():
+def _every_kind():
     """Each grid type on either side, bistatic where SICD defines it, adjusted, as a chip, and from an aircraft."""
     aircraft = Track(radius=6.378e6, speed=200.0, heading=70.0)
     for grid in GRIDS:
@@ -211,6 +212,9 @@ def every_kind():
     for grid in BISTATIC_GRIDS:
         yield Sicd(grid, "right", bistatic=True)
         yield Sicd(grid, "left", bistatic=True, adjusted=True)
+
+
+EVERY_KIND = list(_every_kind())
 
 
 def nitf(*documents, pixel_bytes=2**20):

@@ -7,8 +7,7 @@ from pydantic import ConfigDict, Field
 from isodop_service.models.base import Model
 from isodop_service.models.epoch import Epoch
 from isodop_service.models.poly2d import Poly2d
-from isodop_service.models.scene import GroundRangeScene, Orbit, SlantRangeScene
-from isodop_service.models.sicd import SicdScene
+from isodop_service.models.scene import Orbit, Scene
 
 Variable = Literal["slant_range", "azimuth_time", "sample", "line"]
 PassDirection = Literal["ascending", "descending"]
@@ -95,7 +94,7 @@ class ProductScene(Model):
     valid_window: PixelWindow | None = None
     """The pixels of a burst that hold data."""
     bistatic_reference: BistaticReference | None = None
-    scene: Annotated[SlantRangeScene | GroundRangeScene | SicdScene, Field(discriminator="kind")]
+    scene: Scene
     polynomials: dict[str, ProductPolynomial]
 
 

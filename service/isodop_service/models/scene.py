@@ -9,6 +9,7 @@ from isodop_service.models.base import Limit, Model, Numbers, Positive, Vector
 from isodop_service.models.epoch import Epoch
 from isodop_service.models.image import LookSide, PixelCount
 from isodop_service.models.poly2d import Coefficients, Poly2d
+from isodop_service.models.sicd import SicdScene
 
 _VECTOR_LIMIT = Limit(limits.STATE_VECTORS, "state vectors")
 
@@ -102,4 +103,4 @@ class GroundRangeScene(OrbitScene):
     """Interpolated linearly in time, and held before the first record and after the last."""
 
 
-Scene = Annotated[SlantRangeScene | GroundRangeScene, Field(discriminator="kind")]
+Scene = Annotated[SlantRangeScene | GroundRangeScene | SicdScene, Field(discriminator="kind")]

@@ -31,6 +31,14 @@ def geo2rdr_job(request: Geo2RdrRequest, runtime: Runtime, held: ExitStack) -> G
 
 
 def offsets_job(request: OffsetsRequest, runtime: Runtime, held: ExitStack) -> GeometryJob:
+    if (request.reference.kind == "sicd") != (request.secondary.kind == "sicd"):
+        raise BadInput(
+            f"secondary: a SICD pairs only with a SICD, but the reference is {request.reference.kind} "
+            f"and the secondary {request.secondary.kind}"
+        )
+    for field, scene in (("reference", request.reference), ("secondary", request.secondary)):
+        if scene.wavelength is None and "geometric_phase" in request.layers:
+            raise BadInput(f"{field}.wavelength: required for the layer geometric_phase")
     sensors = [sensor_of(request.reference, "reference"), sensor_of(request.secondary, "secondary")]
     return _job("offsets", sensors, request, runtime, held)
 

@@ -9,9 +9,12 @@ from isodop_service.errors import BadInput
 from isodop_service.models.scene import GroundRangeScene, Scene, SlantRangeScene
 from isodop_service.operations.common import poly_of
 from isodop_service.operations.orbits import orbit_of
+from isodop_service.operations.sicd_scenes import sicd_sensor_of
 
 
 def sensor_of(scene: Scene, field: str) -> Sensor:
+    if scene.kind == "sicd":
+        return sicd_sensor_of(scene, field)
     grid = scene.radar_grid
     sampling = (
         SlantRange(scene.radar_grid.range_start, scene.radar_grid.range_step)
