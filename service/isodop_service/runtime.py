@@ -18,6 +18,7 @@ from isodop_gpu.errors import DeviceFault, OutOfDeviceMemory
 from isodop_gpu.evaluate import EVALUATE
 from isodop_gpu.geometry.orbit_sensor import OrbitSensor
 from isodop_gpu.geometry.page_cache import PageCache
+from isodop_gpu.geometry.sensor_cache import SensorCache
 from isodop_gpu.geometry.sicd_sensor import SicdSensor
 from isodop_gpu.selection import open_backend
 from isodop_gpu.tiling.comparison import RESIDUALS
@@ -48,6 +49,7 @@ class Runtime:
         # Cached rasters must leave room for batches.
         raster_cache_bytes = min(settings.raster_cache_bytes, self.backend.device.memory_bytes // 2)
         self.settings = settings = settings.model_copy(update={"raster_cache_bytes": raster_cache_bytes})
+        self.sensors = SensorCache(self.backend)
         self.pages = PageCache(self.backend, raster_cache_bytes)
         self.devices = [self.backend.device]
         self.build = _build_token(self.backend.toolchain)

@@ -31,13 +31,15 @@ _PLAINER = {
     "union_tag_invalid": "unknown {discriminator} '{tag:.40}'; use one of {expected_tags}",
 }
 _UNION_TAGS = ("op", "kind")
+# Hooks written in Python let other threads run while a long body is parsed.
+_YIELDING: dict[str, Any] = {"parse_float": lambda text: float(text), "parse_int": lambda text: int(text)}
+_BRIEF_BYTES = 2**16
 
 
 def parse(model: type[M], body: bytes | bytearray) -> M:
     _check_bulk(body)
     try:
-        # Hooks written in Python let other threads run while a large body is parsed.
-        document = json.loads(body, parse_float=_number, parse_int=lambda text: int(text), object_pairs_hook=_object)
+        document = json.loads(body, object_pairs_hook=_object, **_YIELDING if len(body) > _BRIEF_BYTES else {})
     except (ValueError, RecursionError) as error:
         raise BadInput(f"body: not JSON: {str(error)[:200]}") from None
     try:
@@ -53,17 +55,15 @@ def _check_bulk(body: bytes | bytearray) -> None:
             raise OverLimit(f"body: over the limit of {most:,} {unit} in all; upload points to /v1/point-sets")
 
 
-def _number(text: str) -> float:
+def _whole_if_it_is(value: Any) -> Any:
     """JSON has one kind of number, so 3.0 is a count as good as 3."""
-    value = float(text)
-    is_minus_zero = value == 0 and text[0] == "-"
-    return int(value) if value.is_integer() and not is_minus_zero else value
+    return int(value) if isinstance(value, float) and value.is_integer() and repr(value) != "-0.0" else value
 
 
 def _object(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(fields) > limits.OBJECT_FIELDS:  # pydantic would describe every one
         raise OverLimit(f"body: an object has {len(fields):,} fields, over the limit of {limits.OBJECT_FIELDS}")
-    by_name = dict(fields)
+    by_name = {name: _whole_if_it_is(value) for name, value in fields}
     if len(by_name) < len(fields):
         [(name, _)] = Counter(name for name, _ in fields).most_common(1)
         raise BadInput(f"body: the field {name[:64]!r} is given more than once in the same object")

@@ -4,13 +4,13 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import Literal, Self
 
-from isodop_gpu.backend import Backend, DeviceMemory
+from isodop_gpu.backend import Backend
 from isodop_gpu.domains import Domain
 from isodop_gpu.formats import ChannelStruct, Format
 from isodop_gpu.geometry.layers import output_struct
 from isodop_gpu.geometry.maps import Geographic, Projection
 from isodop_gpu.geometry.projections import projected_stretch, projection_struct
-from isodop_gpu.geometry.sensor import Sensor
+from isodop_gpu.geometry.sensor_cache import LoadedSensor
 from isodop_gpu.geometry.terrain import Terrain, TerrainStruct
 from isodop_gpu.job import Job
 
@@ -27,16 +27,15 @@ class GeometryJob(Job):
         domain: Domain,
         formats: Mapping[str, Format],
         operation: Operation,
-        sensors: Sequence[Sensor],
+        sensors: Sequence[LoadedSensor],
         terrain: Terrain,
         projection: Projection | None = None,
     ) -> None:
-        """`sensors` are the scene's or, for offsets, the reference's and a secondary's of the same class."""
+        """`sensors` are the scene's or, for offsets, the reference's and a secondary's of the same module."""
         super().__init__(backend, domain, formats)
         self._operation, self._module = operation, sensors[0].module
         self._terrain, self._projection = terrain, projection or Geographic()
-        self._memory: list[DeviceMemory] = []
-        self._sensors = [sensor.view(backend, self._memory) for sensor in sensors]
+        self._sensors = sensors
 
     def on(self, domain: Domain, formats: Mapping[str, Format]) -> Self:
         """The same geometry for other points and layers."""
@@ -48,9 +47,10 @@ class GeometryJob(Job):
         stretch = projected_stretch(self.backend, self.domain, self._projection, points)
         blocks = stretch.split(_BLOCK_POINTS[min(len(points) // (128 * _ENOUGH_BLOCKS), len(_BLOCK_POINTS) - 1)])
         projection, output = projection_struct(self._projection), output_struct(self.formats, channels)
+        sensors = [sensor.struct for sensor in self._sensors]
 
         def launch(terrain: TerrainStruct) -> None:
-            parameters = self._module.parameters[0](stretch.struct, projection, terrain, *self._sensors, output=output)
+            parameters = self._module.parameters[0](stretch.struct, projection, terrain, *sensors, output=output)
             self.backend.launch(self._module, self._operation, parameters, blocks)
 
         self._terrain.run(self.backend, launch)

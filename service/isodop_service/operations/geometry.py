@@ -1,18 +1,21 @@
 """The three geometry operations."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial
+from hashlib import sha256
 
 import numpy as np
+from pydantic_core import to_json
 
 from isodop_gpu.domains import Domain, Grid, Steps
 from isodop_gpu.formats import CODES, Format
 from isodop_gpu.geometry.job import GeometryJob, Operation
-from isodop_gpu.geometry.sensor import Sensor
 from isodop_gpu.geometry.terrain import Dem, Level, Terrain
 from isodop_service.errors import BadInput
 from isodop_service.models.geometry import Geo2RdrRequest, GeometryRequest, OffsetsRequest, Rdr2GeoRequest
 from isodop_service.models.layers import LAYERS
+from isodop_service.models.scene import Scene
 from isodop_service.operations.common import domain_of, format_of
 from isodop_service.operations.scenes import sensor_of
 from isodop_service.rasters import open_surface, projection_for
@@ -23,11 +26,11 @@ _SCANNED_POINTS = 2**20
 
 
 def rdr2geo_job(request: Rdr2GeoRequest, runtime: Runtime, held: ExitStack) -> GeometryJob:
-    return _job("rdr2geo", [sensor_of(request.scene, "scene")], request, runtime, held)
+    return _job("rdr2geo", {"scene": request.scene}, request, runtime, held)
 
 
 def geo2rdr_job(request: Geo2RdrRequest, runtime: Runtime, held: ExitStack) -> GeometryJob:
-    return _job("geo2rdr", [sensor_of(request.scene, "scene")], request, runtime, held, request.crs)
+    return _job("geo2rdr", {"scene": request.scene}, request, runtime, held, request.crs)
 
 
 def offsets_job(request: OffsetsRequest, runtime: Runtime, held: ExitStack) -> GeometryJob:
@@ -36,21 +39,25 @@ def offsets_job(request: OffsetsRequest, runtime: Runtime, held: ExitStack) -> G
             f"secondary: a SICD pairs only with a SICD, but the reference is {request.reference.kind} "
             f"and the secondary {request.secondary.kind}"
         )
-    for field, scene in (("reference", request.reference), ("secondary", request.secondary)):
+    scenes = {"reference": request.reference, "secondary": request.secondary}
+    for field, scene in scenes.items():
         if scene.wavelength is None and "geometric_phase" in request.layers:
             raise BadInput(f"{field}.wavelength: required for the layer geometric_phase")
-    sensors = [sensor_of(request.reference, "reference"), sensor_of(request.secondary, "secondary")]
-    return _job("offsets", sensors, request, runtime, held)
+    return _job("offsets", scenes, request, runtime, held)
 
 
 def _job(
     operation: Operation,
-    sensors: list[Sensor],
+    scenes: Mapping[str, Scene],
     request: GeometryRequest,
     runtime: Runtime,
     held: ExitStack,
     crs: str | None = None,
 ) -> GeometryJob:
+    sensors = [
+        runtime.sensors.load(sha256(to_json(scene)).digest(), partial(sensor_of, scene, field))
+        for field, scene in scenes.items()
+    ]
     domain = domain_of(request, runtime.store, held)
     formats = {name: format_of(request, name, CODES if LAYERS[name].is_code else Format()) for name in request.layers}
     terrain = Level() if domain.has_heights else _terrain(request, runtime, held)
