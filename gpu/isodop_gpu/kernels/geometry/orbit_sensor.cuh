@@ -90,7 +90,10 @@ struct OrbitSensor {
     const Timeline& span = orbit.timeline;
     Real3 sight = point - convert<Real>(middle_position);
     Real falling = dot(middle_velocity, middle_velocity) - dot(sight, convert<Real>(middle_acceleration));
-    Real time = span.held(fma(dot(sight, convert<Real>(middle_velocity)), inverse(max(falling, Real(1e-9))), Real(middle_time)));
+    Real lead = dot(sight, convert<Real>(middle_velocity));
+    // A squinted point is abeam long before or after the scene, at a time where the Doppler may mean nothing.
+    if (doppler.coeffs) lead = lead - closing_speed(length(sight), middle_time) * length(sight);
+    Real time = span.held(fma(lead, inverse(max(falling, Real(1e-9))), Real(middle_time)));
     Real early = -1e30, late = 1e30;
     for (int pass = 0;; ++pass) {
       OrbitState state = orbit.at(time);

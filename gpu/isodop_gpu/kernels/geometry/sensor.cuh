@@ -40,11 +40,13 @@ INLINE Mask on_wrong_side(const Image& image, const Look& look, const Ground& gr
   return dot(ground.position - look.position, cross(look.velocity, ground.normal)) * image.side < 0.0;
 }
 
-// The line of sight starts downwards and ends upwards, so the Earth's curve is in its way.
+// The line of sight starts downwards, ends upwards, and dips below the ellipsoid between: the Earth is in its way.
 INLINE Mask beyond_horizon(const Look& look, const Ground& ground) {
   Real3 sight = look.position - ground.position;
   Real3 up_at_sensor{look.position.x, look.position.y, look.position.z * (1 + SECOND_ECCENTRICITY2)};
-  return dot(sight, ground.normal) < 0.0 && dot(sight, up_at_sensor) > 0.0;
+  Real rise = dot(sight, ground.normal);
+  if (!any(rise < 0.0)) return Mask(false);
+  return rise < 0.0 && dot(sight, up_at_sensor) > 0.0 && square(rise) * (SEMI_MAJOR / 2) > ground.height * dot(sight, sight);
 }
 
 }  // namespace isodop
