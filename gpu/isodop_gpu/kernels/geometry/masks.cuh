@@ -27,7 +27,8 @@ OUT_OF_LINE Walk walk(const Terrain& terrain, Arc arc, double side, Real metres_
     Mask clear = (sounding.above_geoid - beyond) * side >= -GRAZING || !((probe.height - beyond_any_geoid) * side < 0.0) ||
                  metres_left <= 0.0 || (arc.curvature > 0.0 && probe.climb * side <= 0.0);
     found.blocked = found.blocked || (open && blocked && metres_left > 0.0);
-    found.blind = found.blind || (open && hole && !clear);
+    // The last stride ends where the reach does, so a hole there began within reach.
+    found.blind = found.blind || (open && hole && (!clear || (Mask(step > 0) && metres_left > 0.0)));
     open = open && !blocked && !clear;
 
     // Go on along the track for as long as the terrain is much farther from it than the arc is.
