@@ -53,4 +53,4 @@ class GeometryJob(Job):
             parameters = self._module.parameters[0](stretch.struct, projection, terrain, *sensors, output=output)
             self.backend.launch(self._module, self._operation, parameters, blocks)
 
-        self._terrain.run(self.backend, launch)
+        self._terrain.run(self.backend, launch, divisible=len(points) > 1)

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from isodop_gpu.backend import Backend, DeviceMemory
-from isodop_gpu.errors import OutOfDeviceMemory
 from isodop_gpu.geometry.maps import Raster
 from isodop_gpu.geometry.pages import PAGE_BYTES, PAGE_STRIDE, page_shape, read_page
 
-# One point can need this many, between a DEM and a geoid and along the walks of its masks.
+# One point commonly needs up to this many, between a DEM and a geoid and along the walks of its masks.
 _FEWEST_PAGES = 24
 _MOST_RASTERS = 64
 
@@ -63,9 +62,7 @@ class PageCache:
             )
 
     def load(self, rasters: Sequence[Raster], needed: Sequence[Set[int]]) -> list[Resident]:
-        """Each raster with at least its needed pages."""
-        if sum(map(len, needed)) > self.most_pages:
-            raise OutOfDeviceMemory(f"these points need more of the terrain than the cache's {self.most_pages} pages")
+        """Each raster with at least its needed pages, even if those alone pass the budget."""
         with self._loading:
             before = [self.resident(raster) for raster in rasters]
             absent = [sorted(numbers - held.pages.keys()) for numbers, held in zip(needed, before, strict=True)]

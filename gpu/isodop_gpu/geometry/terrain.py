@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from isodop_gpu.backend import Backend
+from isodop_gpu.errors import OutOfDeviceMemory
 from isodop_gpu.geometry.maps import Raster
 from isodop_gpu.geometry.page_cache import PageCache, Resident
 from isodop_gpu.geometry.pages import last_column, page_shape
@@ -62,7 +63,7 @@ class Level:
 
     height: float = 0.0
 
-    def run(self, backend: Backend, launch: Callable[[TerrainStruct], None]) -> None:
+    def run(self, backend: Backend, launch: Callable[[TerrainStruct], None], *, divisible: bool) -> None:
         launch(TerrainStruct(height=self.height))
 
 
@@ -74,7 +75,7 @@ class Dem:
     bicubic: bool = False
     fill_height: float | None = None
 
-    def run(self, backend: Backend, launch: Callable[[TerrainStruct], None]) -> None:
+    def run(self, backend: Backend, launch: Callable[[TerrainStruct], None], *, divisible: bool) -> None:
         """Launch again while the kernel misses pages. Its last run missed none, so no value shows the cache."""
         rasters = [self.heights] if self.geoid is None else [self.heights, self.geoid]
         starts = np.cumsum([0, *(math.prod(page_shape(raster)) for raster in rasters)]).tolist()
@@ -88,6 +89,9 @@ class Dem:
                 return
             for numbers, flagged in zip(needed, np.split(missed, starts[1:-1]), strict=True):
                 numbers.update(np.flatnonzero(flagged).tolist())
+            # A single point cannot be halved, so the walks of its masks may overfill the cache.
+            if divisible and sum(map(len, needed)) > self.cache.most_pages:
+                raise OutOfDeviceMemory(f"these points need more than the cache's {self.cache.most_pages} pages")
             residents.clear()  # so that what the cache gives up is freed before it loads more
             residents = self.cache.load(rasters, needed)
 
