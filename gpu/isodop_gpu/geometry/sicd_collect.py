@@ -65,7 +65,7 @@ class CenterView:
     """How the antennas see the scene centre."""
 
     slant_normal: Floats  # along the contour, of any length; downwards for a collect that looks right
-    nearest_range: float
+    ranges: Floats  # of each antenna
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Collect:
         ranges = np.linalg.norm(sights, axis=1, keepdims=True)
         pointing = sights / ranges
         turning = (velocities - pointing * (velocities * pointing).sum(axis=1, keepdims=True)) / ranges
-        return CenterView(np.cross(pointing.sum(axis=0), turning.sum(axis=0)), float(ranges.min()))
+        return CenterView(np.cross(pointing.sum(axis=0), turning.sum(axis=0)), ranges.ravel())
 
     def view(self, backend: Backend, memory: list[DeviceMemory]) -> CollectStruct:
         struct = CollectStruct(

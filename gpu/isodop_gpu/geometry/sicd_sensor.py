@@ -31,6 +31,7 @@ class SicdSensorStruct(Struct):
         ("sample_gradient", Double3),
         ("line_gradient", Double3),
         ("nearest_range", Double),
+        ("longest_range", Double),
     )
 
 
@@ -62,7 +63,8 @@ class SicdSensor:
             tuple(earth_centre),
             earth_radius,
             *map(tuple, gradients[:2]),
-            seen.nearest_range,
+            seen.ranges.min(),
+            2 * (seen.ranges.max() + earth_radius),
         )
 
 

@@ -43,8 +43,9 @@ def sicd_sensor_of(scene: SicdScene, field: str) -> SicdSensor:
 def _looks_right(collect: Collect, grid: SicdGrid, field: str) -> bool:
     """Whether the scene centre is on the right. Refuses a collect that could form no image of it."""
     seen = collect.view_of(grid.center)
-    if not 0 < seen.nearest_range < _FARTHEST:
-        raise BadInput(f"{field}.collect: at center_time the antenna is {seen.nearest_range:.3g} m from scene_center")
+    for metres in seen.ranges:
+        if not 0 < metres < _FARTHEST:
+            raise BadInput(f"{field}.collect: at center_time an antenna is {metres:.3g} m from scene_center")
     normal = seen.slant_normal / np.linalg.norm(seen.slant_normal)
     if not abs(np.linalg.norm(normal) - 1) < 1e-6:
         raise BadInput(f"{field}.collect: at center_time nothing moves across the line of sight to scene_center")

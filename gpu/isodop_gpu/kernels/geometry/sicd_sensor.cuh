@@ -20,6 +20,7 @@ struct SicdSensor {
   double earth_radius;
   Double3 sample_gradient, line_gradient;  // of `metres` over space, at the scene centre
   double nearest_range;                    // of either antenna from the scene centre
+  double longest_range;                    // that any place on Earth could have
 
   // Neighbouring pixels need not share a time, so there is nothing to carry.
   struct Memo {
@@ -76,10 +77,12 @@ struct SicdSensor {
   }
 
   // The range and range rate of the pixel at `metres`, less those of the point at that pixel's time.
+  // NaN where the polynomials have flown so far that the two would cancel by rounding alone.
   template <bool BISTATIC>
   OUT_OF_LINE Real2 mismatch(Real2 metres, Real3 point) const {
     Contour<BISTATIC> contour = grid.contour<BISTATIC>(collect, metres);
-    return contour.ranging - contour.aperture.ranging(point);
+    Real2 excess = contour.ranging - contour.aperture.ranging(point);
+    return {select(abs(contour.ranging.x) < longest_range, excess.x, Real(no_value())), excess.y};
   }
 
   // Newton's method on the mismatch, from where the point falls in the image plane. The Jacobian, by differences,
