@@ -45,7 +45,7 @@ class Tally:
         return Tally(**{name: value + getattr(other, name) for name, value in vars(self).items()})
 
 
-def _read(reply: HTTPResponse, expected: bytes, wanted: int, piece: memoryview, tally: Tally) -> str | None:
+def compare(reply: HTTPResponse, expected: bytes, wanted: int, piece: memoryview, tally: Tally) -> str | None:
     """Compare the first `wanted` bytes as they arrive. Returns what is wrong."""
     position = 0
     while size := reply.readinto(piece):
@@ -74,7 +74,7 @@ def _client(address: str, role: str, seed: int, deadline: float) -> Tally:
                         time.sleep(int(reply.headers["Retry-After"]))
                         continue
                     is_ok = reply.status == 200
-                    failure = _read(reply, call.reply, wanted, piece, tally) if is_ok else f"status {reply.status}"
+                    failure = compare(reply, call.reply, wanted, piece, tally) if is_ok else f"status {reply.status}"
             except (OSError, HTTPException) as error:
                 failure = type(error).__name__
             if failure:
@@ -130,7 +130,8 @@ def _by_quarter(history: list[Counter[str]], name: str) -> list[int]:
     return [round(statistics.median(quarter)) for quarter in np.array_split(values, min(4, len(values)))]
 
 
-def run(service: Service, clients: int, seconds: float) -> dict[str, object]:
+def run(service: Service, calls: list[Call], clients: int, seconds: float) -> dict[str, object]:
+    _calls[:] = calls
     groups, history = _groups(clients), list[Counter[str]]()
     start = time.monotonic()
     with ProcessPoolExecutor(len(groups), multiprocessing.get_context("fork")) as processes:
@@ -177,8 +178,8 @@ def main() -> None:
         with serve(settings, options.workers) as service:
             with service.connect() as connection:
                 info = connection.json("/v1/info")
-            _calls.extend(prepare_calls(service, Path(folder), options.rows))
-            report = run(service, options.clients, options.seconds)
+            calls = prepare_calls(service, Path(folder), options.rows)
+            report = run(service, calls, options.clients, options.seconds)
     print(json.dumps({name: info[name] for name in ("backend", "devices", "workers")} | report, indent=2))
     raise SystemExit(bool(report["failures"]))
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from datetime import UTC, datetime
 
 from isodop_service.settings import Settings
@@ -40,3 +41,6 @@ def start_logging(settings: Settings, worker: int | None = None) -> None:
     logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)
     logging.captureWarnings(True)
     log.setLevel(level)
+    # Or Python prints them as plain text: rasterio raises one when GDAL quotes bytes from a damaged file.
+    sys.excepthook = lambda _kind, error, _trace: log.warning("uncaught exception", exc_info=error)
+    sys.unraisablehook = lambda ignored: log.warning("ignored exception", exc_info=ignored.exc_value)

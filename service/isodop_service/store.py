@@ -95,8 +95,7 @@ class Store:
     def __init__(self, root: Path, quota: int | None = None) -> None:
         self._root, self._quota = root, quota
         root.mkdir(parents=True, exist_ok=True)
-        with self._alone():
-            self._check_format()
+        self._check_format()
         for folder in ("incoming", *_KINDS):
             (root / folder).mkdir(exist_ok=True)
 
@@ -215,8 +214,9 @@ class Store:
     def _check_format(self) -> None:
         marker = self._root / "FORMAT"
         if not marker.exists():
-            _write_whole(draft := marker.with_suffix(".new"), f"{FORMAT_VERSION}\n")
-            draft.rename(marker)
+            with self._alone():
+                _write_whole(draft := marker.with_suffix(".new"), f"{FORMAT_VERSION}\n")
+                draft.rename(marker)
         if (found := marker.read_text().strip()) != str(FORMAT_VERSION):
             raise StoreFormatError(f"{self._root} has store format {found}, and this release reads {FORMAT_VERSION}")
 

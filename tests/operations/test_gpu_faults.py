@@ -5,13 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from http.client import IncompleteRead
 
+import numpy as np
 import pytest
 
+from isodop_service.routes.geometry import RDR2GEO_EXAMPLE
 from tests.operations.harness import EVALUATE, is_ramp, ramp, running
-from tests.support.calls import refusal
+from tests.support.calls import fetch, refusal
+from tests.support.geotiff import centred_at, upload_raster
 from tests.support.servers import wait_until
 
-CAP = 3 * 2**20
+CAP = 6 * 2**20
 NPY = EVALUATE + ".npy"
 
 
@@ -44,6 +47,20 @@ def test_results_far_larger_than_the_cap_have_the_same_values(capped):
     assert all(is_ramp(reply.content, 3000) for reply in replies)
     assert capped.metric("gpu_memory_shortages_total") > 0
     assert capped.metric("gpu_memory_bytes") <= capped.metric("gpu_memory_limit_bytes") <= CAP
+
+
+def test_geometry_on_a_dem_has_the_same_bits_under_the_cap(capped, http):
+    hills = np.random.default_rng(7).uniform(100, 103, (300, 600)).astype("float32")
+    grid = {"x": {"count": 1000, "step": 2}, "y": {"count": 300, "step": 3}}
+
+    def located(client):
+        terrain = {"dem": upload_raster(client, hills, centred_at(0.04, 0.03, 2e-4, -2e-4)), "geoid": "none"}
+        return fetch(client, "/v1/rdr2geo", {**RDR2GEO_EXAMPLE, "terrain": terrain, "grid": grid})
+
+    before, free = capped.metric("gpu_memory_shortages_total"), located(http)
+    assert np.isfinite(free["height"]).all()
+    assert located(capped.http).tobytes() == free.tobytes()
+    assert capped.metric("gpu_memory_shortages_total") > before
 
 
 def test_where_not_even_one_point_fits_the_answer_is_503(backend_name, tmp_path):

@@ -103,7 +103,7 @@ def test_a_store_of_another_format_is_left_alone(tmp_path):
     (tmp_path / "store/incoming/unknown").mkdir(parents=True)
     (tmp_path / "store/FORMAT").write_text("2\n")
     assert "store format 2" in why_it_cannot_start(tmp_path)
-    assert (tmp_path / "store/incoming/unknown").exists()
+    assert {path.name for path in (tmp_path / "store").rglob("*")} == {"FORMAT", "incoming", "unknown"}
 
 
 def test_a_worker_that_cannot_start_says_why_last(tmp_path):

@@ -2,8 +2,9 @@ import re
 
 import pytest
 
+from isodop_service.settings import Settings
 from tests.operations.harness import COLUMNS, ENDLESS_ROWS, EVALUATE, ramp, running
-from tests.support.servers import wait_until
+from tests.support.servers import ROOT, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -62,3 +63,15 @@ def test_a_hang_up_stops_the_work_and_is_not_a_failure(watched):
         watched.metric("unfinished_replies_total") == watched.metric("unfinished_replies_total", outcome="hung_up") == 1
     )
     assert {record["level"] for record in watched.log()} == {"info"}
+
+
+def test_the_manual_names_every_setting_and_metric_and_no_other(watched):
+    manual = (ROOT / "docs/operations.md").read_text()
+    settings = {f"ISODOP_{name.upper()}" for name in Settings.model_fields}
+    assert set(re.findall(r"ISODOP_\w+", manual)) == settings
+    watched.http.post(EVALUATE, json=ramp(1))
+    with watched.unread(ramp(ENDLESS_ROWS)):
+        pass
+    wait_until(lambda: watched.metric("unfinished_replies_total"))
+    exposed = set(re.findall(r"# TYPE (\w+)", watched.http.get("/metrics").text))
+    assert set(re.findall(r"isodop_\w+", manual)) == exposed
