@@ -40,6 +40,7 @@ WRONG_FILES = {
     "cut RSLC": (RSLC[:30_000], "HDF5 file is cut short; send the whole file"),
     "cut NITF": (nitf(SICD)[:50_000], "NITF file is cut short.*; send the whole file"),
     "cut zip": (zipped(safe_files(SMALL))[:3000], "zip archive is cut short.*; send the whole file"),
+    "Latin-1": (SICD.replace(b"Generated", b"G\xe9n\xe9r\xe9"), "malformed .*line 1.*; send .* UTF-8 or UTF-16"),
     "no element": (
         ANNOTATION.replace(b"radarFrequency", b"other"),
         "^product/generalAnnotation/productInformation/radarFrequency: this element is missing",
@@ -82,6 +83,7 @@ SAVED_AGAIN = {
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "UTF-16": lambda text: text.replace("UTF-8", "UTF-16").encode("utf-16"),
     "UTF-16 declared as UTF-8": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
+    "UTF-8 declared as UTF-16": lambda text: text.replace("UTF-8", "UTF-16").encode(),
     "prefixes": _prefixed,
     "indented values": lambda text: re.sub(r">([^<\n]+)</", r">\n  \1\n</", text).encode(),
 }

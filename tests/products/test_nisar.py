@@ -52,6 +52,19 @@ def test_orbit_axes_frequency_and_look_direction_are_enough():
     assert (entry.polynomials, entry.polarizations, entry.pass_direction) == ({}, [], "ascending")
 
 
+def test_a_table_without_its_axes_is_left_out():
+    entries = scenes_of(hdf5(without("parameters/frequencyA/slantRange")))
+    assert [list(entry.polynomials) for entry in entries] == [[], ["doppler_centroid"]]
+
+
+def test_descriptive_numbers_may_have_any_shape():
+    reshaped = {
+        f"{PRODUCT}/swaths/frequencyA/processedRangeBandwidth": [20e6],
+        f"{PRODUCT}/metadata/processingInformation/parameters/referenceTerrainHeight": [[200, np.nan], [300, 400]],
+    }
+    assert scenes_of(hdf5(rslc_datasets() | reshaped)) == scenes_of(hdf5(rslc_datasets()))
+
+
 def test_nanoseconds_of_an_epoch_move_into_the_offsets():
     datasets, path = rslc_datasets(), f"{PRODUCT}/swaths/zeroDopplerTime"
     datasets[path] = (datasets[path][0], "seconds since 2022-01-04T00:00:00.000000750")

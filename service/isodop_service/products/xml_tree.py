@@ -1,6 +1,5 @@
 """XML without namespaces or entities, whose elements name their own path when something is wrong."""
 
-import codecs
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +16,6 @@ from isodop_service.products.times import parse_time
 
 T = TypeVar("T")
 
-_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "UTF-8", codecs.BOM_UTF16_LE: "UTF-16", codecs.BOM_UTF16_BE: "UTF-16"}
 _ENDS_EARLY = {
     expat.errors.codes[message]
     for message in (
@@ -168,10 +166,9 @@ def read_xml(file: IO[bytes]) -> Node:
 def parse_xml(document: bytes) -> Node:
     if len(document) > limits.XML_BYTES:
         raise OverLimit(f"the XML is over the limit of {limits.XML_BYTES:,} bytes")
-    # An editor that saves as UTF-16 leaves the declaration saying UTF-8, so the byte-order mark overrules it.
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if document.startswith(mark)), None)
     builder = _Builder()
-    parser = expat.ParserCreate(encoding, namespace_separator=" ")
+    # Told an encoding, expat still heeds a byte-order mark, but not the declaration, which editors leave stale.
+    parser = expat.ParserCreate("UTF-8", namespace_separator=" ")
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler = builder.tree.data
@@ -182,8 +179,6 @@ def parse_xml(document: bytes) -> Node:
         subject = "the XML" if builder.root is None else f"the XML (root element <{builder.root[:60]}>)"
         if error.code in _ENDS_EARLY:
             raise BadInput(f"{subject} is cut short at line {error.lineno}; send the whole file") from None
-        raise BadInput(f"{subject} is malformed ({error}); send the file as it was delivered") from None
-    except (ValueError, LookupError):
-        raise BadInput("the XML declares an encoding that is not read; send it as UTF-8 or UTF-16") from None
+        raise BadInput(f"{subject} is malformed ({error}); send it as delivered, or as UTF-8 or UTF-16") from None
     root = builder.tree.close()
     return Node(root, root.tag, builder.namespace)

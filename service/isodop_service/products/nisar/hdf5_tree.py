@@ -97,6 +97,12 @@ class Item:
             self.refuse(f"expected numbers in {dimensions} dimensions, found the shape {list(values.shape)}")
         return np.asarray(values, dtype=np.float64)
 
+    def mean(self) -> float | None:
+        """Of the finite numbers, in whatever shape."""
+        values = self._values("fiu", "numbers")
+        finite = values[np.isfinite(values)]
+        return float(finite.mean(dtype=np.float64)) if finite.size else None
+
     def numbers(self, dimensions: int = 1) -> Floats:
         values = self.table(dimensions)
         if not np.isfinite(values).all():

@@ -136,8 +136,8 @@ def _center_frequency(group: Item) -> float:
 def _mode(group: Item) -> str | None:
     """NISAR has no named modes; its users tell them apart by the bandwidth."""
     bandwidth = group.find("processedRangeBandwidth")
-    hertz = bandwidth.table(0) if bandwidth else np.nan
-    return f"{hertz / 1e6:.0f} MHz" if hertz > 0 else None
+    hertz = bandwidth.mean() if bandwidth else None
+    return f"{hertz / 1e6:.0f} MHz" if hertz else None
 
 
 def _look_side(radar: Item) -> LookSide:

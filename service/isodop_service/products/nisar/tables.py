@@ -66,6 +66,8 @@ def table_polynomials(product: Item, frequency: str, scene: SlantRangeScene) -> 
         return {}
     # Older layouts share one pair of axes between the frequencies.
     axes = own if own.find("zeroDopplerTime") else product.child(PARAMETERS)
+    if not (axes.find("zeroDopplerTime") and axes.find("slantRange")):
+        return {}
     return {
         name: polynomial
         for name, (dataset, unit) in _TABLES.items()
@@ -75,6 +77,4 @@ def table_polynomials(product: Item, frequency: str, scene: SlantRangeScene) -> 
 
 def reference_height(product: Item) -> float | None:
     table = product.find(f"{PARAMETERS}/referenceTerrainHeight")
-    heights = table.table(1) if table else np.empty(0)
-    heights = heights[np.isfinite(heights)]
-    return float(heights.mean()) if heights.size else None
+    return table.mean() if table else None
