@@ -53,21 +53,29 @@ INLINE Crossing cross_terrain(const Terrain& terrain, const Track& track) {
   Real metres_per_rise = inverse(select(track.climb > 0.0, track.climb, Real(no_value())));
   Real below = (terrain.lowest - 1 - track.height) * metres_per_rise;
   Real above = (terrain.highest + 1 - track.height) * metres_per_rise;
-  Real metres = 0.0;
+  Real metres = 0.0, coarse_step2 = inverse(track.bend) * (8 * TOLERANCE);
   for (int pass = 0;; ++pass) {
     Sounding sounding = terrain.sound(track, metres);
     Mask under = sounding.clearance < 0.0;
     below = select(under, metres, below);
     above = select(under, above, metres);
-    Real next = fma(-sounding.clearance, inverse(sounding.rate), metres);
-    next = select(next >= below && next <= above && sounding.rate > 0.0, next, (below + above) * 0.5);
-    next = select(is_nan(sounding.clearance), sounding.clearance, next);
-    Real step2 = square(next - metres);
-    Mask settled = step2 <= TOLERANCE * TOLERANCE;
+    Real inverse_rate = inverse(sounding.rate), step = -sounding.clearance * inverse_rate, next = metres + step;
+    Mask newton = is_nan(sounding.clearance) || (next >= below && next <= above && sounding.rate > 0.0);
+    next = select(newton, next, (below + above) * 0.5);
+    Real step2 = square(next - metres), found = next;
     // Far along the track a new probe must follow, so there is no use in a finer step than it can take.
-    Mask near_enough = step2 * track.bend <= TOLERANCE && square(next) * track.bend > 2 * TOLERANCE;
-    Mask open = !(settled || near_enough || is_nan(next));
-    if (!any(open) || pass == 40) return {next, sounding.rate, settled, sounding.off};
+    Mask far = square(next) * track.bend > 2 * TOLERANCE, settled = step2 <= TOLERANCE * TOLERANCE;
+    Mask open = step2 > select(far, coarse_step2, Real(TOLERANCE * TOLERANCE));
+    if (any(open && !far)) {
+      // Within a bilinear cell the clearance is a parabola, which needs no further sounding.
+      Real excess = step * step * sounding.bow * inverse_rate, root = next - excess;
+      Mask exact = open && !far && newton && square(excess) <= abs(step) * (TOLERANCE / 2) &&
+                   terrain.smooth_between(track, metres, root);
+      found = select(exact, root, next);
+      settled = settled || exact;
+      open = open && !exact;
+    }
+    if (!any(open) || pass == 40) return {found, sounding.rate, settled, sounding.off};
     metres = select(open, next, metres);
   }
 }

@@ -41,7 +41,7 @@ OUT_OF_LINE Walk walk(const Terrain& terrain, Arc arc, double side, Real metres_
       Real margin = fma(-square(metres), doubt, ahead.clearance * side);
       going = going && !ahead.off && margin > 0.0 && metres < longest && (ahead.above_geoid - beyond) * side < 0.0;
       Course course{fma(track.dem.rate, metres, track.dem.at), track.dem.rate};
-      metres = select(going, metres + stride_over(course, margin, inverse_steepest), metres);
+      metres = select(going, metres + stride_over(course, margin, ahead.rate * side, inverse_steepest), metres);
     }
     // A stride may leap past the relief's end, and the DEM's. Stop it there, since a hole beyond does not matter.
     Real to_clear = (beyond - sounding.above_geoid) * inverse(probe.climb) * 1.001 + LEAST_STRIDE;

@@ -7,13 +7,14 @@ namespace isodop {
 
 // A page has an apron of one pixel before and two after, so that any interpolation reads one page only.
 constexpr int PAGE = 256, PAGE_STRIDE = PAGE + 3;
-// Pixels. A grid laid on the raster's own centres misses them by rounding alone.
-constexpr double ON_CENTRE = 1e-6;
+// Pixels. A grid laid on the raster's own centres misses them by rounding alone, or by the error of a warp.
+constexpr double ON_CENTRE = 1e-6, ON_WARPED_CENTRE = 1e-4;
 
 // A height, NaN in a void, and its change from pixel to pixel. Beyond the raster's edge the edge's heights go on.
 struct Patch {
   Real height;
   Real2 gradient;
+  Real twist;  // the mixed derivative, which is all the curvature of a bilinear cell; NaN for a bicubic one
   Mask off;
 };
 
@@ -43,36 +44,43 @@ struct Raster {
   double lowest, highest, column_step, row_step;
   Placement placement;
 
+  INLINE double on_centre() const { return placement.warp ? ON_WARPED_CENTRE : ON_CENTRE; }
+
+  INLINE const double* address_of(unsigned column, unsigned row) const {
+    int number = row / PAGE * pages_across + column / PAGE;
+    const double* page = pages[number];
+    if (__builtin_expect(!page, 0)) {
+      missed[number] = 1;
+      page = stand_in;
+    }
+    return page + ((row % PAGE + 1) * PAGE_STRIDE + column % PAGE + 1);
+  }
+
   INLINE Cell cell_at(Real2 pixel) const {
     if (period) pixel.x = fma(floor(pixel.x * inverse(period)), Real(-period), pixel.x);
     Real2 held{safe_index(pixel.x, last_column), safe_index(pixel.y, last_row)}, whole = floor(held);
     Cell cell;
     cell.fraction = held - whole;
-    cell.past_columns = !(abs(pixel.x - held.x) <= ON_CENTRE);
-    cell.past_rows = !(abs(pixel.y - held.y) <= ON_CENTRE);
-    int columns[LANES], rows[LANES], numbers[LANES], offsets[LANES];
-    store_whole(columns, whole.x);
-    store_whole(rows, whole.y);
-    for (int lane = 0; lane < LANES; ++lane) {
-      unsigned column = columns[lane], row = rows[lane];
-      numbers[lane] = row / PAGE * pages_across + column / PAGE;
-      offsets[lane] = (row % PAGE + 1) * PAGE_STRIDE + column % PAGE + 1;
-    }
-    UNROLL for (int lane = 0; lane < LANES; ++lane) {
-      const double* page = pages[numbers[lane]];
-      if (__builtin_expect(!page, 0)) {
-        missed[numbers[lane]] = 1;
-        page = stand_in;
-      }
-      cell.corner[lane] = page + offsets[lane];
+    cell.past_columns = !(abs(pixel.x - held.x) <= on_centre());
+    cell.past_rows = !(abs(pixel.y - held.y) <= on_centre());
+    // Neighbouring points nearly always share a page, and then one look at the table serves them all.
+    unsigned left = unsigned(lane_of(held.x, 0)) / PAGE * PAGE, top = unsigned(lane_of(held.y, 0)) / PAGE * PAGE;
+    Real2 in_page{whole.x - double(left), whole.y - double(top)};
+    if (LANES > 1 && all(min(in_page.x, in_page.y) >= 0.0 && max(in_page.x, in_page.y) < double(PAGE))) {
+      int offsets[LANES];
+      store_whole(offsets, fma(in_page.y, Real(PAGE_STRIDE), in_page.x));
+      const double* origin = address_of(left, top);
+      UNROLL for (int lane = 0; lane < LANES; ++lane) cell.corner[lane] = origin + offsets[lane];
+    } else {
+      UNROLL for (int lane = 0; lane < LANES; ++lane)
+        cell.corner[lane] = address_of(unsigned(lane_of(whole.x, lane)), unsigned(lane_of(whole.y, lane)));
     }
     return cell;
   }
 
-  static INLINE Patch patch_of(const Cell& cell, const Real& height, const Real& along_row, const Real& along_column) {
-    return {height,
-            {select(cell.past_columns, Real(0.0), along_row), select(cell.past_rows, Real(0.0), along_column)},
-            cell.past_columns || cell.past_rows};
+  static INLINE Patch patch_of(const Cell& cell, const Real& height, const Real2& gradient, const Real& twist) {
+    return {height, {select(cell.past_columns, Real(0.0), gradient.x), select(cell.past_rows, Real(0.0), gradient.y)},
+            twist, cell.past_columns || cell.past_rows};
   }
 
   INLINE Patch linear_patch(const Real2& pixel) const {
@@ -83,7 +91,7 @@ struct Raster {
     Real across = right - first, twist = (last - below) - across;
     Real down = fma(twist, cell.fraction.x, below - first);
     return patch_of(cell, fma(down, cell.fraction.y, fma(across, cell.fraction.x, first)),
-                    fma(twist, cell.fraction.y, across), down);
+                    {fma(twist, cell.fraction.y, across), down}, twist);
   }
 
   // Any interpolation as weights on 4 x 4 pixels. A pixel of weight zero is not among those interpolated.
@@ -112,7 +120,7 @@ struct Raster {
       along_row = fma(weights[1][i], row_slope, along_row);
       along_column = fma(slopes[1][i], row, along_column);
     }
-    return patch_of(cell, height, along_row, along_column);
+    return patch_of(cell, height, {along_row, along_column}, no_value());
   }
 
   INLINE Patch patch(const Real2& pixel) const { return bicubic ? weighted_patch(pixel) : linear_patch(pixel); }
@@ -124,7 +132,7 @@ struct Raster {
     if (!any(in_void)) return found;
     Real2 snapped;
     UNROLL for (int i = 0; i < 2; ++i)
-      snapped[i] = select(abs(pixel[i] - rint(pixel[i])) <= ON_CENTRE, rint(pixel[i]), pixel[i]);
+      snapped[i] = select(abs(pixel[i] - rint(pixel[i])) <= on_centre(), rint(pixel[i]), pixel[i]);
     found.height = select(in_void, weighted_patch(snapped).height, found.height);
     return found;
   }

@@ -51,15 +51,18 @@ INLINE Real steepest_rate(const Terrain& terrain, const Track& track) {
 INLINE Real longest_stride(const Track& track) { return max(0.05 * inverse(track.bend), Real(LEAST_STRIDE)); }
 
 // Over the terrain: as far as the clearance allows, and at least to the next crease or half a pixel.
-INLINE Real stride_over(const Course& dem, const Real& clearance, const Real& inverse_steepest) {
-  return max(min(metres_to_next_cell(dem), 0.5 * inverse(pixels_per_metre(dem))), abs(clearance) * inverse_steepest);
+// While the terrain draws nearer, twice Newton's step ends between a parabola's roots, and so inside any crest.
+INLINE Real stride_over(const Course& dem, const Real& clearance, const Real& rate, const Real& inverse_steepest) {
+  Real pixel = inverse(pixels_per_metre(dem)), near = pixel * 0.5;
+  near = select(clearance * rate < 0.0, clamp(clearance * -2.0 * inverse(rate), pixel * (1.0 / 128), near), near);
+  return max(min(metres_to_next_cell(dem), near), abs(clearance) * inverse_steepest);
 }
 
 INLINE Mask in_hole(const Sounding& sounding) { return sounding.off || is_nan(sounding.clearance); }
 
 // From the start of a track, which is exact.
 INLINE Real safe_stride(const Terrain& terrain, const Probe& probe, const Track& track, const Sounding& sounding) {
-  Real metres = stride_over(track.dem, sounding.clearance, inverse(steepest_rate(terrain, track)));
+  Real metres = stride_over(track.dem, sounding.clearance, sounding.rate, inverse(steepest_rate(terrain, track)));
   Mask hole = in_hole(sounding);
   if (any(hole)) {
     Real within = metres_in_hole(terrain.dem, probe, track.dem);
