@@ -23,6 +23,7 @@ from isodop_gpu.geometry.sicd_sensor import SicdSensor
 from isodop_gpu.selection import open_backend
 from isodop_gpu.tiling.comparison import RESIDUALS
 from isodop_service.admission import Admission
+from isodop_service.errors import BadInput
 from isodop_service.metrics import Metrics
 from isodop_service.samples import Sample
 from isodop_service.settings import Settings
@@ -51,6 +52,7 @@ class Runtime:
         self.settings = settings = settings.model_copy(update={"raster_cache_bytes": raster_cache_bytes})
         self.sensors = SensorCache(self.backend)
         self.pages = PageCache(self.backend, raster_cache_bytes)
+        self._stuck: str | None = None
         self.devices = [self.backend.device]
         self.build = _build_token(self.backend.toolchain)
         self.admission = Admission(settings)
@@ -66,6 +68,15 @@ class Runtime:
         """Start `work` on a worker thread, at once."""
         return asyncio.wrap_future(self.workers.submit(work))
 
+    async def off_loop_in_time(self, work: Callable[[], T]) -> T:
+        """For brief work in a library that a damaged file might trap. Only the end of its process frees that thread."""
+        seconds = self.settings.worker_timeout_seconds
+        try:
+            return await asyncio.wait_for(self.off_loop(work), seconds)
+        except TimeoutError:
+            self._stuck = f"reading a file did not end in {seconds:g} seconds"
+            raise BadInput(f"body: {self._stuck}; it is probably damaged") from None
+
     def with_device(self, work: Callable[[], T]) -> T:
         """Do `work`, and while the GPU is short of memory drop the caches and do it again, for about a second."""
         if self.backend.fault:
@@ -80,9 +91,14 @@ class Runtime:
     async def _own_samples(self) -> list[Sample]:
         return self.metrics.samples()
 
+    @property
+    def fault(self) -> str | None:
+        """Why this process must be replaced."""
+        return f"the GPU has failed: {self.backend.fault}" if self.backend.fault else self._stuck
+
     def why_not_ready(self) -> str | None:
-        if self.backend.fault:
-            return f"the GPU has failed: {self.backend.fault}"
+        if self.fault:
+            return self.fault
         if not all(compiling.done() for compiling in self.warming):
             return "the kernels are being compiled"
         return next((str(error) for compiling in self.warming if (error := compiling.exception())), None)

@@ -115,6 +115,18 @@ def test_a_damaged_file_is_refused_or_can_be_used(target, examples, name):
     assert statuses[200] and statuses[422], "the damage should be neither always fatal nor always harmless"
 
 
+def test_a_damaged_heap_of_strings_does_not_trap_the_hdf5_library(target):
+    as_text = {path: value.decode() if isinstance(value, bytes) else value for path, value in rslc_datasets().items()}
+    content = hdf5(as_text)
+    assert answer(target, PRODUCTS, content).is_success
+    heap = content.index(b"GCOL")
+    replies = [
+        answer(target, PRODUCTS, content[:place] + bytes([content[place] ^ 0xF0]) + content[place + 1 :])
+        for place in range(heap + 8, heap + 128, 8)
+    ]
+    assert "damaged" in replies[0].json()["detail"]
+
+
 def test_an_altered_request_is_refused_or_answered(target, examples):
     dem = {"dem": answer(target, "/v1/rasters", tiff("float32")()).json()["id"], "geoid": "none"}
     rng, statuses = random.Random(SEED), Counter()

@@ -9,6 +9,7 @@ from isodop_gpu.backend import Device
 from isodop_service.processes.shares import share_of
 from isodop_service.settings import Settings
 from tests.operations.harness import COLUMNS, EVALUATE, is_ramp, points_file, ramp, running
+from tests.support.calls import refusal
 from tests.support.servers import wait_until
 
 WORKERS = 3
@@ -18,7 +19,7 @@ GIB = 2**30
 @pytest.fixture(scope="module")
 def crew(backend_name, tmp_path_factory):
     folder = tmp_path_factory.mktemp("workers")
-    with running(folder, "--workers", str(WORKERS), backend=backend_name, worker_timeout_seconds=6) as service:
+    with running(folder, "--workers", str(WORKERS), backend=backend_name) as service:
         yield service
 
 
@@ -76,17 +77,25 @@ def test_every_worker_reports_the_totals_of_all(crew):
         assert (crew.metric("gpu_memory_bytes", worker=worker) > 0) == is_cuda
 
 
-@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "hung"])
-def test_a_lost_worker_is_replaced_and_the_others_serve_meanwhile(crew, blow):
+def test_a_killed_worker_is_replaced_and_the_others_serve_meanwhile(crew):
     victim = crew.worker_pids()[1]
-    points, replacements = crew.metric("points_total"), crew.metric("worker_replacements_total")
-    os.kill(victim, blow)
-    wait_until(lambda: len(crew.log("replacing a worker")) > replacements)
+    points = crew.metric("points_total")
+    os.kill(victim, signal.SIGKILL)
+    wait_until(lambda: crew.log("replacing a worker"))
     assert all(is_ramp(crew.http.post(EVALUATE + ".npy", json=ramp(1)).content, 1) for _ in range(WORKERS))
     wait_until(lambda: crew.worker_pids()[1] != victim)
     assert crew.metric("workers_serving") == WORKERS
-    assert crew.metric("worker_replacements_total") == replacements + 1
+    assert crew.metric("worker_replacements_total") == 1
     assert crew.metric("points_total") == points + WORKERS * COLUMNS
+
+
+def test_a_worker_that_hangs_or_is_trapped_by_a_file_is_replaced(tmp_path):
+    with running(tmp_path, worker_timeout_seconds=2) as service:
+        os.kill(service.worker_pids()[0], signal.SIGSTOP)
+        wait_until(lambda: service.log("killing a worker that does not answer"))
+        with service.fault("endless_read"):
+            assert "did not end" in refusal(service.http.post("/v1/products/read", content=b"<product/>"))
+        wait_until(lambda: any("did not end" in record["cause"] for record in service.log("replacing a worker")))
 
 
 def shares(gpus, **settings):

@@ -6,6 +6,7 @@ No fault touches the GPU or the disk. On the CPU back end, ISODOP_GPU_MEMORY_BYT
 import errno
 import os
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def _run_worker():
     from isodop_gpu.cpu import CpuBackend
     from isodop_gpu.cuda import CudaBackend
     from isodop_gpu.errors import BackendUnavailable, DeviceFault, OutOfDeviceMemory
-    from isodop_service import store
+    from isodop_service import products, store
     from isodop_service.processes import worker
     from isodop_service.settings import Settings
 
@@ -64,11 +65,16 @@ def _run_worker():
         if _is_on("disk_full"):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
+    def reading(*_):
+        if _is_on("endless_read"):
+            threading.Event().wait()
+
     for backend in (CpuBackend, CudaBackend):
         _before(backend, "launch", launching)
         _before(backend, "writing_to", writing)
         _before(backend, "__init__", starting)
     _before(store.Upload, "write", storing)
+    _before(products, "read_product", reading)
     worker.main()
 
 

@@ -52,14 +52,16 @@ class WorkerServer(uvicorn.Server):
         self._channel.send("started", self._runtime.backend.name)
 
     async def on_tick(self, counter: int) -> bool:
-        return await super().on_tick(counter) or self._runtime.backend.fault is not None
+        return await super().on_tick(counter) or self._runtime.fault is not None
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self.should_exit, fault = True, self._runtime.backend.fault
-        self._channel.send("leaving", f"the GPU has failed: {fault}" if fault else "it was told to stop")
+        self.should_exit, fault = True, self._runtime.fault
+        self._channel.send("leaving", fault or "it was told to stop")
         seconds = self._runtime.settings.drain_seconds
+        if self._runtime.backend.fault:  # no stream can finish
+            seconds = min(seconds, _FAULT_DRAIN_SECONDS)
         try:
-            await asyncio.wait_for(super().shutdown(), min(seconds, _FAULT_DRAIN_SECONDS) if fault else seconds)
+            await asyncio.wait_for(super().shutdown(), seconds)
         except TimeoutError:
             log.warning("cutting the replies that have not ended", extra={"fields": {"count": len(self._open())}})
         self._channel.send("samples", self._runtime.metrics.samples())

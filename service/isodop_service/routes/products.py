@@ -31,7 +31,7 @@ async def _read_body(request: Request, read: Callable[[products.Source], Model])
     with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(runtime.settings.data_dir)) as file:
         await copy_upload(request, file.write)
         with exchange_of(request.scope).timing("parse"):
-            reply = await runtime.off_loop(lambda: read(file).model_dump_json(exclude_none=True))
+            reply = await runtime.off_loop_in_time(lambda: read(file).model_dump_json(exclude_none=True))
     return Response(reply, media_type="application/json")
 
 

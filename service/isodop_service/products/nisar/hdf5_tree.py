@@ -11,6 +11,7 @@ import numpy as np
 from isodop_service.errors import BadInput, OverLimit
 from isodop_service.products import limits
 from isodop_service.products.arrays import Floats
+from isodop_service.products.nisar.heap_guard import HeapGuard
 from isodop_service.products.times import parse_time
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -141,6 +142,6 @@ class Item:
 @contextmanager
 def open_hdf5(file: IO[bytes]) -> Iterator[Item]:
     with _library_faults():
-        handle = h5py.File(file, "r")
+        handle = h5py.File(HeapGuard(file), "r")
     with handle:
         yield Item(handle, "")
