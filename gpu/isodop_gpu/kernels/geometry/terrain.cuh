@@ -26,6 +26,7 @@ struct Track {
 struct Sounding {
   Real clearance;  // of the track above the terrain; NaN in a void
   Real rate;       // of the clearance, for each metre along the track
+  Real bow;        // the clearance's term in the square of the metres, within this cell
   Real above_geoid;
   Mask off;
 };
@@ -46,16 +47,27 @@ struct Terrain {
   }
 
   INLINE Sounding sound(const Track& track, const Real& metres) const {
-    Real above_geoid = fma(track.climb, metres, track.height), rate = track.climb;
+    Real above_geoid = fma(track.climb, metres, track.height), rate = track.climb, bow = 0.0;
     Mask off(false);
     if (geoid.pages) {
       Patch undulation = geoid.linear_patch(fma(track.geoid.rate, metres, track.geoid.at));
       above_geoid = above_geoid - undulation.height;
       rate = rate - dot(undulation.gradient, track.geoid.rate);
+      bow = -undulation.twist * (track.geoid.rate.x * track.geoid.rate.y);
       off = undulation.off;
     }
     Patch ground = dem.patch(fma(track.dem.rate, metres, track.dem.at));
-    return {above_geoid - ground.height, rate - dot(ground.gradient, track.dem.rate), above_geoid, off || ground.off};
+    return {above_geoid - ground.height, rate - dot(ground.gradient, track.dem.rate),
+            fma(-ground.twist, track.dem.rate.x * track.dem.rate.y, bow), above_geoid, off || ground.off};
+  }
+
+  // Whether no crease of either raster lies between two points of a track.
+  INLINE Mask smooth_between(const Track& track, const Real& from, const Real& to) const {
+    auto one_cell = [&](const Course& course) INLINE_LAMBDA {
+      Real2 first = floor(fma(course.rate, from, course.at)), second = floor(fma(course.rate, to, course.at));
+      return first.x == second.x && first.y == second.y;
+    };
+    return geoid.pages ? one_cell(track.dem) && one_cell(track.geoid) : one_cell(track.dem);
   }
 
   INLINE Mask fills(const Real& status) const {
