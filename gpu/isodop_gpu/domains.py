@@ -19,7 +19,7 @@ class DomainStruct(Struct):
     _fields_ = (
         ("x", AxisStruct),
         ("y", AxisStruct),
-        ("z", Pointer),
+        ("list", Pointer),
         ("first_row", Double),
         ("first_column", Int),
         ("columns", Int),
@@ -119,19 +119,9 @@ class Points:
         return np.array(self.table[points.start : points.stop].T, dtype=np.float64, order="C")
 
     def stretch(self, backend: Backend, points: range) -> Stretch:
-        return stretch_of(backend, self.coordinates(points))
-
-
-def stretch_of(backend: Backend, coordinates: Floats) -> Stretch:
-    """The points of a [2 or 3, n] array, which this takes over."""
-    finite = np.isfinite(coordinates)
-    if not finite.all():
-        coordinates[:, ~finite.all(axis=0)] = np.nan
-    memory = backend.upload(coordinates)
-    count = coordinates.shape[1]
-    x, y = (AxisStruct(memory.pointer + 8 * count * index, 0, 0, count - 1) for index in range(2))
-    z = memory.pointer + 16 * count if len(coordinates) == 3 else 0
-    return Stretch(DomainStruct(x, y, z, count=count), [memory])
+        rows = np.require(self.table[points.start : points.stop], np.float64, ("C", "ALIGNED"))
+        memory = backend.upload(rows)
+        return Stretch(DomainStruct(list=memory.pointer, columns=rows.shape[1], count=len(rows)), [memory])
 
 
 Domain = Grid | Points

@@ -3,7 +3,7 @@
 import math
 
 from isodop_gpu.backend import Backend
-from isodop_gpu.domains import Domain, Stretch, stretch_of
+from isodop_gpu.domains import Domain, Points, Stretch
 from isodop_gpu.geometry.maps import HostProjection, PolarStereographic, Projection, TransverseMercator
 from isodop_gpu.structs import Double, Int, Struct
 
@@ -40,4 +40,4 @@ def projected_stretch(backend: Backend, domain: Domain, projection: Projection, 
         return domain.stretch(backend, points)
     coordinates = domain.coordinates(points)
     coordinates[:2] = projection.to_lon_lat(coordinates[0], coordinates[1])
-    return stretch_of(backend, coordinates)
+    return Points(coordinates.T).stretch(backend, range(len(points)))

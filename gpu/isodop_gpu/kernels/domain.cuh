@@ -12,10 +12,10 @@ struct Axis {
 
 struct Domain {
   Axis x, y;
-  const double* z;  // or null
+  const double* list;  // x, y and perhaps z of each point in turn; null for a grid
   double first_row;
   int first_column;
-  int columns;  // 0 for a list of points, whose x is NaN where a point has no value
+  int columns;  // of the grid, or of the list
   int count;
   int block_points;
   double column_reciprocal;
@@ -35,11 +35,22 @@ INLINE void coordinates(const Axis& axis, const Real& index, Real (&run)[N]) {
   }
 }
 
-// x and y of the launch's points from `first` on. Lanes past its end repeat the last point.
+INLINE bool has_heights(const Domain& domain) { return domain.list && domain.columns == 3; }
+
+// One column of the list, for the points from `first` on. Lanes outside the launch repeat its nearest point.
+INLINE Real listed(const Domain& domain, int first, int column) {
+  return from_lanes([&](int lane) INLINE_LAMBDA {
+    return domain.list[(long long)clamp(first + lane, 0, domain.count - 1) * domain.columns + column];
+  });
+}
+
+// x and y of the launch's points from `first` on. x is NaN where a point has no value.
 INLINE Real2 coordinates(const Domain& domain, int first) {
-  Real point = min(lane_numbers() + double(first), Real(domain.count - 1));
-  if (domain.columns == 0) return {coordinate(domain.x, point), coordinate(domain.y, point)};
-  point = point + double(domain.first_column);
+  if (domain.list) {
+    Real x = listed(domain, first, 0), y = listed(domain, first, 1), z = listed(domain, first, domain.columns - 1);
+    return {select(is_nan((x - x) + (y - y) + (z - z)), Real(no_value()), x), y};  // only a finite v has v - v = 0
+  }
+  Real point = min(lane_numbers() + double(first), Real(domain.count - 1)) + double(domain.first_column);
   Real row = floor((point + 0.5) * domain.column_reciprocal);
   return {coordinate(domain.x, fma(row, Real(-domain.columns), point)), coordinate(domain.y, row + domain.first_row)};
 }

@@ -15,7 +15,7 @@ struct Geometry {
   Output output;
 
   INLINE Real level_height(int first) const {
-    return domain.z ? gather(domain.z, lane_numbers() + double(first), domain.count - 1) : Real(terrain.height);
+    return has_heights(domain) ? listed(domain, first, 2) : Real(terrain.height);
   }
 };
 
