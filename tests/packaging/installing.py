@@ -1,0 +1,44 @@
+"""Installations outside the checkout. Each borrows this environment's libraries, but nothing of the project."""
+
+import os
+import subprocess
+import sysconfig
+import venv
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support.servers import service_process
+
+
+def run(*command, cwd):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHONPATH", "GIT_"))}
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@dataclass(frozen=True)
+class Installation:
+    folder: Path
+
+    @property
+    def packages(self):
+        return Path(sysconfig.get_path("purelib", "venv", {"base": str(self.folder)}))
+
+    def python(self, *arguments):
+        return run(self.folder / "bin" / "python", *arguments, cwd=self.folder)
+
+    def serving(self, *, with_compiler=True, **settings):
+        hiding = () if with_compiler else ("CXX=", f"PATH={self.folder / 'bin'}")
+        command = ("env", "PYTHONPATH=", *hiding, self.folder / "bin" / "isodop")
+        return service_process(command=command, backend="cpu", **settings)
+
+
+def install(requirement, folder):
+    venv.create(folder, symlinks=True)
+    installation = Installation(folder)
+    # Python reads no .pth file in a folder that was added this way, so the editable project stays out of sight.
+    (installation.packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    offline = ("--no-index", "--no-deps", "--no-build-isolation")
+    installation.python("-m", "pip", "install", *offline, "--ignore-installed", "--no-compile", requirement)
+    return installation
