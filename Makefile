@@ -12,7 +12,7 @@ TEST_CUDA = $(or $(CUDA),cuda13)
 comma := ,
 BACKENDS ?= cpu$(if $(CUDA),$(comma)cuda)
 
-.PHONY: serve test lint test-gpu bench
+.PHONY: serve test lint test-gpu bench openapi
 
 serve: $(VENV)/.serve
 	$(BIN)/isodop serve --host $(HOST) --port $(PORT)
@@ -30,6 +30,9 @@ test-gpu: $(VENV)/.dev
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ROWS) $(if $(SAVE),--save $(SAVE))
+
+openapi: $(VENV)/.dev
+	$(BIN)/python docs/make_openapi.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

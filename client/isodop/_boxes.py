@@ -55,11 +55,12 @@ class Box:
             return Box(-180, south, 180, north)
         return Box(self.west - sideways, south, self.east + sideways, north)
 
-    def shifts_to_meet(self, other: "Box") -> list[int]:
-        """The multiples of 360 degrees that, added to `other`, make it overlap this one."""
-        if other.south > self.north or other.north < self.south:
+    def shifts_to_meet(self, other: "Box", gap_deg: float = 0) -> list[int]:
+        """The multiples of 360 degrees that, added to `other`, bring it nearer to this one than `gap_deg`."""
+        if other.south - gap_deg > self.north or other.north + gap_deg < self.south:
             return []
-        return [turn for turn in (0, -360, 360) if other.west + turn < self.east and other.east + turn > self.west]
+        west, east = (self.west, self.east) if self.encircles else (self.west - gap_deg, self.east + gap_deg)
+        return [turn for turn in (0, -360, 360) if other.west + turn < east and other.east + turn > west]
 
     def bounds_in(self, crs: CRS, shift: float = 0) -> Bounds:
         """A geographic CRS gets these longitudes plus `shift`, not brought back into -180..180."""

@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 
 import numpy as np
-import rasterio
 from pyproj import Transformer
 from rasterio.transform import Affine
 
 from isodop._domains import Floats
 from isodop._files import whole_or_nothing
+from isodop._gdal import new_geotiff
 from isodop._json import Json
 
 _CRS, _SUMMIT = "EPSG:32633", (500_000.0, 4_180_000.0)
@@ -33,8 +33,8 @@ def _heights() -> Floats:
         hills += 0.005 * wavelength * np.sin(2 * np.pi * along / wavelength + phase)
     for count in (5, 8, 13, 21):
         gullies += np.abs(np.sin(count / 2 * (bearing + hills / 1500) + random.uniform(0, np.pi))) / count
-    cone = 3000 * np.exp(-((radius / 3300) ** 1.3)) - 1100 * np.exp(-((radius / 650) ** 4))
-    return np.asarray(400 + hills + cone + 600 * gullies * (radius / 2000) ** 2 * np.exp(1 - (radius / 2000) ** 1.4))
+    cone = 3400 * np.exp(-((radius / 2900) ** 1.4)) - 1100 * np.exp(-((radius / 650) ** 4))
+    return np.asarray(400 + hills + cone + 800 * gullies * (radius / 2000) ** 2 * np.exp(1 - (radius / 2000) ** 1.4))
 
 
 def _scene(shift_metres: float) -> Json:
@@ -79,5 +79,5 @@ def write_inputs(reference: Path, secondary: Path, dem: Path) -> None:
     half = _DEM_PIXELS * _DEM_STEP / 2
     transform = Affine(_DEM_STEP, 0, _SUMMIT[0] - half, 0, -_DEM_STEP, _SUMMIT[1] + half)
     shape = {"width": _DEM_PIXELS, "height": _DEM_PIXELS, "count": 1, "dtype": "float32"}
-    with whole_or_nothing(dem) as draft, rasterio.open(draft, "w", crs=_CRS, transform=transform, **shape) as file:
+    with whole_or_nothing(dem) as draft, new_geotiff(draft, crs=_CRS, transform=transform, **shape) as file:
         file.write(_heights().astype(np.float32), 1)

@@ -40,7 +40,7 @@ def _callers(services: Services, count: int) -> Iterator[tuple[list[Caller], Thr
     """However the block ends, no thread is left reading."""
     with ExitStack() as stack:
         callers = [stack.enter_context(Caller(services, slot)) for slot in range(count)]
-        threads = stack.enter_context(ThreadPoolExecutor(count, "isodop"))
+        threads = stack.enter_context(ThreadPoolExecutor(count, "isodop-download"))
         try:
             yield callers, threads
         except BaseException:

@@ -1,10 +1,11 @@
 """How GDAL is called."""
 
-import errno
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
@@ -12,6 +13,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from isodop._errors import Error
 
 _CACHE_BYTES = 64 * 2**20  # GDAL's own default is a share of the machine's memory
+_STORAGE = {"tiled": True, "compress": "deflate", "zlevel": 1, "bigtiff": "if_safer", "num_threads": "all_cpus"}
 
 
 @contextmanager
@@ -25,15 +27,28 @@ def gdal() -> Iterator[None]:
         raise Error(str(error.__cause__ or error)) from None
 
 
-def check_written(path: Path) -> None:
-    """GDAL writes its last tiles as it closes a file, and rasterio does not report a failure there."""
-    size = path.stat().st_size
-    with rasterio.open(path) as file:
-        for band in file.indexes:
-            for (row, column), _ in file.block_windows(band):
-                start, length = (
-                    int(file.get_tag_item(f"BLOCK_{item}_{column}_{row}", "TIFF", band) or 0)
-                    for item in ("OFFSET", "SIZE")
-                )
-                if not length or start + length > size:
-                    raise OSError(errno.EIO, "the GeoTIFF could not be written to its end; is the disk full?")
+@contextmanager
+def new_geotiff(path: Path, **profile: Any) -> Iterator[Any]:
+    """Tiled and compressed.
+
+    GDAL writes its last tiles on closing, where rasterio reports no failure: a full disk would leave a valid file
+    with tiles of no-data. So the bytes go through Python, which sees the error.
+    """
+    failures: list[OSError] = []
+
+    class Watched(io.FileIO):
+        def write(self, data: Any) -> int:
+            unwritten = memoryview(data).cast("B")
+            try:
+                while unwritten and not failures:
+                    unwritten = unwritten[super().write(unwritten) :]
+            except OSError as error:
+                failures.append(error)
+            return memoryview(data).nbytes
+
+    try:
+        with gdal(), rasterio.open(path, "w", driver="GTiff", opener=Watched, **_STORAGE, **profile) as file:
+            yield file
+    finally:
+        if failures:
+            raise failures[0]

@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rasterio
 from numpy.typing import NDArray
 from rasterio.transform import Affine
 from rasterio.warp import Resampling, reproject
 from rasterio.windows import Window
 
-from isodop._boxes import Bounds, Box, mapped_bounds
+from isodop._boxes import METRES_PER_DEGREE, Bounds, Box, mapped_bounds
 from isodop._errors import BadInput
-from isodop._gdal import check_written, gdal
+from isodop._gdal import new_geotiff
 from isodop._tiles import Tile
 
 _MARGIN_PIXELS = 4  # bicubic interpolation and slopes reach three
@@ -49,7 +48,10 @@ class Mosaic:
     """
 
     def __init__(self, tiles: Sequence[Tile], box: Box | None = None, margin: int = _MARGIN_PIXELS) -> None:
-        self.tiles = [tile for tile in tiles if box is None or box.shifts_to_meet(tile.box)]
+        def turns(tile: Tile, box: Box) -> list[int]:
+            return box.shifts_to_meet(tile.box, margin * tile.pixel_metres / METRES_PER_DEGREE)
+
+        self.tiles = [tile for tile in tiles if box is None or turns(tile, box)]
         if not self.tiles:
             raise _misses(tiles, box)
         finest = self._finest = min(self.tiles, key=lambda tile: float(f"{tile.pixel_metres:.6g}"))
@@ -59,13 +61,13 @@ class Mosaic:
         if box is not None and box.encircles and self.crs.is_geographic:
             west = finest.box.west if finest.box.encircles else -180
             box = Box(west, box.south, west + 360, box.north)
-        shift = -box.shifts_to_meet(finest.box)[0] if box else 0
+        shift = -turns(finest, box)[0] if box else 0
 
         # Longitudes are the finest tile's own, so a tile across the seam from it is moved by a turn, or used twice.
         self._placed = [
             (tile, _compose(Affine.translation((turn + shift) * tile.crs.is_geographic, 0), tile.transform))
             for tile in self.tiles
-            for turn in (box.shifts_to_meet(tile.box) if box else [_nearest_turn(tile.box, finest.box)])
+            for turn in (turns(tile, box) if box else [_nearest_turn(tile.box, finest.box)])
         ]
         spans = np.array([self._span(tile, placed, finest.transform) for tile, placed in self._placed])
         whole = _whole_pixels((*spans[:, :2].min(axis=0), *spans[:, 2:].max(axis=0)))
@@ -94,27 +96,29 @@ class Mosaic:
     def write(self, path: Path, tags: Mapping[str, str] | None = None) -> Path:
         """The same tiles and box give the same bytes, so a service that has them is not sent them again."""
         dtype = np.result_type(*{tile.dtype for tile in self.tiles})
-        profile = {
-            **{"width": self.width, "height": self.height, "count": 1, "dtype": dtype.name, "nodata": math.nan},
-            **{"crs": self._finest.full_crs.to_wkt(), "transform": self.transform, "geotiff_version": "1.1"},
-            **{"tiled": True, "compress": "deflate", "zlevel": 1, "predictor": 3, "bigtiff": "if_safer"},
-        }
         spans = [_whole_pixels(self._span(tile, placed, self.transform)) for tile, placed in self._placed]
-        with gdal():
-            with rasterio.open(path, "w", driver="GTiff", num_threads="all_cpus", **profile) as file:
-                file.update_tags(**{**self._finest.tags, **(tags or {})})
-                file.units = [self._finest.unit]
-                for top, left in product(range(0, self.height, _BLOCK_PIXELS), range(0, self.width, _BLOCK_PIXELS)):
-                    edges = left, top, min(left + _BLOCK_PIXELS, self.width), min(top + _BLOCK_PIXELS, self.height)
-                    block = np.full((edges[3] - top, edges[2] - left), np.nan, dtype)
-                    for (tile, placed), span in zip(self._placed, spans, strict=True):
-                        if shared := _overlap(edges, span):
-                            part = block[shared.row_off - top :, shared.col_off - left :][
-                                : shared.height, : shared.width
-                            ]
-                            np.copyto(part, self._read(tile, placed, shared), where=np.isnan(part))
-                    file.write(block, 1, window=Window(left, top, *block.shape[::-1]))
-            check_written(path)
+        with new_geotiff(
+            path,
+            width=self.width,
+            height=self.height,
+            count=1,
+            dtype=dtype.name,
+            nodata=math.nan,
+            crs=self._finest.full_crs.to_wkt(),
+            transform=self.transform,
+            geotiff_version="1.1",
+            predictor=3,
+        ) as file:
+            file.update_tags(**{**self._finest.tags, **(tags or {})})
+            file.units = [self._finest.unit]
+            for top, left in product(range(0, self.height, _BLOCK_PIXELS), range(0, self.width, _BLOCK_PIXELS)):
+                edges = left, top, min(left + _BLOCK_PIXELS, self.width), min(top + _BLOCK_PIXELS, self.height)
+                block = np.full((edges[3] - top, edges[2] - left), np.nan, dtype)
+                for (tile, placed), span in zip(self._placed, spans, strict=True):
+                    if shared := _overlap(edges, span):
+                        part = block[shared.row_off - top :, shared.col_off - left :][: shared.height, : shared.width]
+                        np.copyto(part, self._read(tile, placed, shared), where=np.isnan(part))
+                file.write(block, 1, window=Window(left, top, *block.shape[::-1]))
         return path
 
     def _read(self, tile: Tile, placed: Affine, window: Window) -> NDArray[Any]:

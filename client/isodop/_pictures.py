@@ -104,19 +104,19 @@ def _draw_values(axes: Axes, panel: Panel) -> None:
         colours, low, high = "RdBu_r", min(low, -high), max(-low, high)
     shown = colormaps[colours].with_extremes(bad=_NO_VALUE)
     image = axes.imshow(values, shown, vmin=low, vmax=high, extent=panel.extent, interpolation="nearest")
-    label = "" if unit == "1" else unit.replace("_", " ")
+    label = panel.meaning.title + ("" if unit in ("", "1") else f" ({unit.replace('_', ' ')})")
     bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), label=label)
     bar.ax.ticklabel_format(useOffset=False, scilimits=(-4, 8))
 
 
 def _draw_panel(axes: Axes, panel: Panel) -> None:
     (_draw_codes if panel.meaning.codes else _draw_values)(axes, panel)
-    title = panel.name if panel.meaning.title == panel.name else f"{panel.name}: {panel.meaning.title}"
-    axes.set(title=title, xlabel=panel.labels[0], ylabel=panel.labels[1], aspect=panel.aspect or "auto")
+    axes.set(title=panel.name, xlabel=panel.labels[0], ylabel=panel.labels[1], aspect=panel.aspect or "auto")
     axes.set_xlim(*sorted(panel.extent[:2]))
     axes.set_ylim(*sorted(panel.extent[2:], reverse=panel.labels[1] == "line"))  # north is up, and line 0
     axes.ticklabel_format(useOffset=False, style="plain")
-    axes.locator_params(nbins=4)
+    axes.locator_params(axis="x", nbins=4)
+    axes.locator_params(axis="y", nbins=6)
 
 
 def draw(paths: Sequence[Path], output: Path, layers: Sequence[str] | None = None) -> None:
@@ -138,4 +138,4 @@ def draw(paths: Sequence[Path], output: Path, layers: Sequence[str] | None = Non
         figure = Figure((_PANEL_INCHES[0] * columns, _PANEL_INCHES[1] * rows), dpi=110, layout="constrained")
         for place, panel in enumerate(panels, 1):
             _draw_panel(figure.add_subplot(rows, columns, place), panel)
-        figure.savefig(draft)
+        figure.savefig(draft, bbox_inches="tight")

@@ -1,5 +1,6 @@
 """Points from a CSV or `.npy` file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,8 @@ PLANE = Columns((_XY, _PIXEL), ())
 MEASUREMENTS = Columns((_XY, _PIXEL), (("value", "values", "z"), ("weight", "weights")), third_is_height=False)
 
 _METRES = {"ft": 0.3048, "feet": 0.3048, "foot": 0.3048, "km": 1000.0, "cm": 0.01, "mm": 0.001}
+_UNIT_CELL = re.compile(r"|°[ne]?|(decimal )?deg[a-z_. ]*|dd|rad(ians)?|[kcm]?m|met(re|er)s?|f(ee|oo)?t|px|pixels?")
+_SEA_LEVEL = re.compile(r"m?\.?s\.?l\b|sea|ortho|geoid|egm|navd|agl")
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,12 @@ def read_points(path: Path, kind: Columns, chosen: Sequence[str] | None = None) 
             both = " and ".join(repr(sheet.headings[index]) for index in found)
             raise BadInput(f"{path}: the columns {both} may mean the same; name those to use with --columns")
         places += found
+    units = _units(sheet, places)
+    if len(places) > 2 and kind.third_is_height and chosen is None and _SEA_LEVEL.search(units[2]):
+        raise BadInput(
+            f"{path}: the heights in {sheet.headings[places[2]]!r} are not above the ellipsoid; add the geoid's "
+            "height to them, or name only x and y with --columns and give --dem"
+        )
     marks = _cells.decimal_marks(row[index] for row in sheet.rows for index in places)
     parsed = {index: _column(path, sheet, index, role, kind, marks) for role, index in enumerate(places)}
     columns = [
@@ -68,8 +77,17 @@ def read_points(path: Path, kind: Columns, chosen: Sequence[str] | None = None) 
         for index, heading in enumerate(sheet.headings)
         if heading or any(row[index].strip() for row in sheet.rows)
     ]
-    units = [heading_parts(sheet.headings[index])[1] for index in places]
     return PointFile([_converted(parsed[i], role, units[role], kind) for role, i in enumerate(places)], columns)
+
+
+def _units(sheet: Sheet, places: list[int]) -> list[str]:
+    """From the headings, or from a row of units beneath them, which is then taken out of the sheet."""
+    units = [heading_parts(sheet.headings[index])[1] for index in places]
+    beneath = [sheet.rows[0][index].strip(" ()[]").casefold() for index in places]
+    if len(sheet.rows) > 1 and any(beneath) and all(_UNIT_CELL.fullmatch(cell) for cell in beneath):
+        del sheet.rows[0], sheet.lines[0]
+        return [second or first for first, second in zip(units, beneath, strict=True)]
+    return units
 
 
 def _read_array(path: Path, most_columns: int) -> Floats:
@@ -127,5 +145,5 @@ def _converted(values: Floats, role: int, unit: str, kind: Columns) -> Floats:
     if role < 2 and kind.in_degrees and unit.startswith("rad"):
         return np.degrees(values)
     if role == 2 and kind.third_is_height:
-        return values * _METRES.get(unit, 1.0)
+        return values * _METRES.get(re.split(r"\W", unit)[0], 1.0)
     return values

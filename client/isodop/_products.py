@@ -68,18 +68,26 @@ def read_entries(path: Path) -> list[Json]:
     """Those of a product, or of JSON that holds a scene, an entry, or a reply of `/v1/products/read`."""
     if path.suffix.lower() != ".json":
         return read_product(path)
-    from pydantic import ValidationError
+    from pydantic import TypeAdapter, ValidationError
 
     from isodop_service.models.product import Product, ProductScene
+    from isodop_service.models.scene import Scene
 
-    saved = read_json(path)
-    if isinstance(saved, dict) and "kind" in saved:
-        return [{"name": path.stem, "scene": saved, "polynomials": {}}]
+    entries = []
     try:
-        is_reply = isinstance(saved, dict) and "scenes" in saved
-        entries = Product.model_validate(saved).scenes if is_reply else [ProductScene.model_validate(saved)]
-    except ValidationError:
-        raise BadInput(f"{path}: holds neither a scene nor what /v1/products/read answers") from None
+        match saved := read_json(path):
+            case {"kind": _}:
+                TypeAdapter(Scene).validate_python(saved)
+                return [{"name": path.stem, "scene": saved, "polynomials": {}}]
+            case {"scenes": _}:
+                entries = Product.model_validate(saved).scenes
+            case {"scene": _}:
+                entries = [ProductScene.model_validate(saved)]
+    except ValidationError as error:
+        cause = error.errors()[0]
+        raise BadInput(f"{path}: {'.'.join(map(str, cause['loc'])) or 'kind'}: {cause['msg']}") from None
+    if not entries:
+        raise BadInput(f"{path}: holds neither a scene nor what /v1/products/read answers")
     return [entry.model_dump(mode="json", exclude_none=True) for entry in entries]
 
 
@@ -114,8 +122,8 @@ def choose(
     if all(entry[part] == entries[0][part] for entry in entries):
         return entries[0]
     telling = [choice for choice in ("swath", "burst", "frequency") if len(_options(entries, choice)) > 1]
-    options = (f"{spell(choice)} ({', '.join(_options(entries, choice))})" for choice in telling or ["polarization"])
-    raise BadInput(f"{path}: {len(entries)} scenes fit; choose with {' and '.join(options)}")
+    offers = (f"{spell(choice)} ({', '.join(_options(entries, choice))})" for choice in telling or ["polarization"])
+    raise BadInput(f"{path}: {len(entries)} scenes fit; choose with {' and '.join(offers)}")
 
 
 def scene_of(entry: Json, orbit: PathLike | None) -> Json:

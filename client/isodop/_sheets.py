@@ -57,16 +57,22 @@ def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
     raise BadInput(f"{path}: no row is a header with {wanted}; add one, or name the columns with --columns")
 
 
+def _is_remark(cells: list[str], filled: int, headings: list[str]) -> bool:
+    """A comment, a line of prose, or the header again."""
+    is_comment = re.match(r"#(?!\d)", cells[0]) is not None and filled != len(headings)
+    is_prose = len(cells) == 1 and not re.search(r"\d[.,;\t|]\s*-?\d|^\W*\d+$", cells[0])
+    return is_comment or is_prose or [cell.strip() for cell in cells] == headings
+
+
 def _body(path: Path, lines: list[str], first: int, separator: str, headings: list[str]) -> Sheet:
     sheet, reader = Sheet(headings, [], []), _reader(lines[first:], separator, strict=True)
     line = first + 1
     try:
         for cells in reader:
             filled = max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
-            is_comment = filled and cells[0].startswith("# " if separator != " " else "#") and filled != len(headings)
-            if filled and not is_comment and [cell.strip() for cell in cells] != headings:
-                if filled > len(headings) or (separator == " " and filled < len(headings)):
-                    hint = "; with decimal commas, separate by semicolons" if separator == "," else ""
+            if filled and not _is_remark(cells, filled, headings):
+                if filled > len(headings) or len(cells) < (len(headings) if separator == " " else 2):
+                    hint = "; with decimal commas, separate by semicolons" if separator == "," and filled > 1 else ""
                     raise BadInput(f"{path}: line {line} has {filled} cells, and the header {len(headings)}{hint}")
                 sheet.lines.append(line)
                 sheet.rows.append(cells + [""] * (len(headings) - len(cells)))

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rasterio
 from rasterio.transform import Affine
 from rasterio.windows import Window
 
@@ -12,7 +11,7 @@ from isodop._cf import horizontal_crs
 from isodop._domains import Axis, Floats, Grid
 from isodop._errors import BadInput
 from isodop._formats import Format, is_missing
-from isodop._gdal import check_written, gdal
+from isodop._gdal import new_geotiff
 from isodop._layout import Layout
 from isodop._outputs import TILE, Batches
 
@@ -50,22 +49,28 @@ def _band_format(layout: Layout) -> Format:
 def write(path: Path, layout: Layout, batches: Batches) -> None:
     transform, band = _transform(layout), _band_format(layout)
     height, width = layout.shape
-    profile = {
-        **{"width": width, "height": height, "count": len(layout.formats), "dtype": band.dtype.name},
-        **{"crs": layout.crs and horizontal_crs(layout.crs).to_wkt(), "transform": transform, "nodata": band.no_data},
-        **{"tiled": True, "blockxsize": TILE, "blockysize": TILE, "interleave": "band", "photometric": "minisblack"},
-        **{"compress": "deflate", "zlevel": 1, "predictor": 3 if band.dtype.kind == "f" else 2},
-    }
-    with gdal():
-        with rasterio.open(path, "w", driver="GTiff", bigtiff="if_safer", num_threads="all_cpus", **profile) as file:
-            _describe(file, layout)
-            for rows, array in batches:
-                for index, (name, values) in enumerate(layout.by_layer(array).items(), 1):
-                    pixels = values.astype(band.dtype)
-                    if values.dtype != band.dtype:
-                        pixels[is_missing(values, layout.formats[name])] = band.no_data
-                    file.write(pixels, index, window=Window(0, rows.start, width, len(rows)))
-        check_written(path)
+    with new_geotiff(
+        path,
+        width=width,
+        height=height,
+        count=len(layout.formats),
+        dtype=band.dtype.name,
+        nodata=band.no_data,
+        crs=layout.crs and horizontal_crs(layout.crs).to_wkt(),
+        transform=transform,
+        blockxsize=TILE,
+        blockysize=TILE,
+        interleave="band",
+        photometric="minisblack",
+        predictor=3 if band.dtype.kind == "f" else 2,
+    ) as file:
+        _describe(file, layout)
+        for rows, array in batches:
+            for index, (name, values) in enumerate(layout.by_layer(array).items(), 1):
+                pixels = values.astype(band.dtype)
+                if values.dtype != band.dtype:
+                    pixels[is_missing(values, layout.formats[name])] = band.no_data
+                file.write(pixels, index, window=Window(0, rows.start, width, len(rows)))
 
 
 def _describe(file: Any, layout: Layout) -> None:

@@ -10,6 +10,7 @@ from isodop._errors import BadInput
 from isodop.commands import options as o
 
 _FILES = ("reference.json", "secondary.json", "dem.tif", "lookup.tif", "pair.tif", "demo.png")
+_BOUNDS = ("--bounds", 494_000, 4_174_000, 506_000, 4_186_000)
 _MAP_LAYERS = "height,local_incidence,layover_shadow"
 _PAIR_LAYERS = "simulated_amplitude,range_offset,geometric_phase"
 
@@ -31,7 +32,7 @@ def demo(
     terrain = ["--dem", dem, "--geoid", "none"]
     service = [word for url in o.listed(urls) for word in ("--url", url)]
     steps: list[list[object]] = [
-        ["geo2rdr", reference, *terrain, "--layers", f"line,sample,{_MAP_LAYERS}", "-o", lookup, *service],
+        ["geo2rdr", reference, *terrain, *_BOUNDS, "--layers", f"line,sample,{_MAP_LAYERS}", "-o", lookup, *service],
         ["offsets", reference, secondary, *terrain, "--layers", _PAIR_LAYERS, "-o", pair, *service],
         ["plot", lookup, pair, "--layers", f"{_MAP_LAYERS},{_PAIR_LAYERS}", "-o", picture],
     ]

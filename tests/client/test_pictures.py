@@ -1,0 +1,74 @@
+"""`isodop plot` and `isodop demo`."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rasterio
+
+from tests.client.world import LON
+from tests.support.servers import ROOT
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The panels of each figure saved, by title."""
+    from matplotlib.figure import Figure
+
+    panels, save = {}, Figure.savefig
+
+    def watched(figure, *arguments, **options):
+        panels.update({axes.get_title(): axes for axes in figure.axes})
+        save(figure, *arguments, **options)
+
+    monkeypatch.setattr(Figure, "savefig", watched)
+    return panels
+
+
+def legend(axes):
+    return [text.get_text() for text in axes.get_legend().get_texts()]
+
+
+def test_a_map_has_axes_units_and_a_legend_for_codes(cpu_command, drawn):
+    wider = f"--spacing 0.002 --bounds {LON - 0.06} 41.2 {LON} 42 --format height=int16:0.1"
+    cpu_command(f"geo2rdr grd.xml --dem dem.tif --geoid none {wider} --layers line,height,status -o out.tif")
+    cpu_command("plot out.tif --layers status,height")
+    assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+    assert list(drawn) == ["status", "height"]
+    (image,) = drawn["height"].images
+    assert image.colorbar.ax.get_ylabel() == "height above the ellipsoid (m)"
+    assert 270 < image.norm.vmin < image.norm.vmax < 330
+    assert (drawn["height"].get_xlabel(), drawn["height"].get_ylim()) == (
+        "longitude (degree)",
+        pytest.approx((41.2, 42)),
+    )
+    assert legend(drawn["status"]) == ["solved", "off the DEM"]
+    assert "choose from line, height, status" in cpu_command.fails("plot out.tif --layers lon")
+    assert "must be one of" in cpu_command.fails("plot out.tif -o out.doc")
+    assert "absent.tif" in cpu_command.fails("plot absent.tif")
+
+
+def test_any_geotiff_is_drawn_whatever_its_bands_are_called(cpu_command, drawn):
+    with rasterio.open("dem.tif", "r+") as file:
+        file.descriptions = [r"$\frac$"]
+        file.write(np.full(file.shape, np.nan), 1)
+    cpu_command("plot dem.tif -o out.svg")
+    assert [text.get_text() for text in drawn[r"$\frac$"].texts] == ["no value"]
+
+
+def test_the_demo_and_the_readmes_picture(cpu_command, drawn, monkeypatch):
+    from matplotlib.image import imread
+
+    monkeypatch.setattr("sys.argv", ["make_picture.py", "picture.png"])
+    runpy.run_path(str(ROOT / "docs" / "make_picture.py"), run_name="__main__")
+    assert imread("picture.png").shape == pytest.approx(imread(ROOT / "docs" / "picture.png").shape, rel=0.05)
+    assert {"clear", "shadow", "layover"} <= set(legend(drawn["layover_shadow"]))
+    (phase,) = drawn["geometric_phase"].images
+    assert (phase.cmap.name, phase.get_clim()) == ("twilight", (-np.pi, np.pi))
+    assert np.ptp(phase.get_array()) == pytest.approx(2 * np.pi, abs=0.01)
+    assert (drawn["geometric_phase"].get_ylabel(), drawn["geometric_phase"].yaxis_inverted()) == ("line", True)
+
+
+def test_the_demo_overwrites_nothing_of_the_users(cpu_command):
+    assert "dem.tif: would be overwritten" in cpu_command.fails("demo .")
