@@ -86,7 +86,8 @@ struct OrbitSensor {
   // The root of f(t) = (point - position) . velocity - closing speed * range, which falls through the pass.
   // Newton's method, kept by bisection between a time too early and one too late.
   INLINE Look time_of_sight(const Real3& point, const Mask& wanted) const {
-    constexpr double LAST_STEP = 2e-4;  // seconds over which the orbit is straight enough
+    // Seconds over which the orbit is straight enough. A Doppler polynomial can bend far more sharply.
+    double last_step = doppler.coeffs ? 1e-5 : 2e-4;
     const Timeline& span = orbit.timeline;
     Real3 sight = point - convert<Real>(middle_position);
     Real falling = dot(middle_velocity, middle_velocity) - dot(sight, convert<Real>(middle_acceleration));
@@ -109,7 +110,7 @@ struct OrbitSensor {
         ahead = ahead - now;
       }
       Real step = ahead * inverse(max(falling, Real(1e-9)));
-      Mask found = abs(step) <= LAST_STEP && falling > 0.0, too_early = ahead > 0.0;
+      Mask found = abs(step) <= last_step && falling > 0.0, too_early = ahead > 0.0;
       Mask outside = (found && !span.covers(time + step)) ||
                      (!found && ((too_early && time >= span.last) || (!too_early && time <= span.first)));
       Mask open = wanted && !found && !outside;
