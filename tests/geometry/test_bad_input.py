@@ -128,7 +128,7 @@ def test_absurd_points_have_a_status(http, terrain, ground_range):
 def test_an_absurd_scene_is_refused_or_has_statuses(http, terrain, path):
     scene = (ground_range_scene if "ground" in path else Radar.scene)(SATELLITE.with_polys(0.1))
     pixels, places = ([0, 1000, 2000], [0, 500, 1000]), (SATELLITE.lon + np.array([0, 0.01, 1]), SATELLITE.lat)
-    for value in ABSURD:
+    for value in (0, 1e-300, 1e4, 1e15, 1.7e308, -1e7, -1e160):
         for route, request in requests_for(edited(scene, path, value), terrain, pixels, places):
             reply = http.post(route + ".npy", json=request)
             if reply.status_code != 200:

@@ -49,7 +49,7 @@ def test_only_points_that_land_off_the_dem_or_in_a_void_fail(http, interpolation
     assert (abs(truth["height"]) < TOLERANCE).sum() > 50
 
     holed = whole.but(values=values.copy())
-    holed.values[:, 20] = holed.values[61] = holed.values[80:100, 30:45] = np.nan
+    holed.values[5:-5, 20] = holed.values[61, 5:-5] = holed.values[80:100, 30:45] = np.nan
     stored = holed.but(values=np.nan_to_num(holed.values, nan=void).astype(dtype))
     terrain["dem"] = stored.upload(http, nodata=void)
     expected = expected_status(holed, truth["lon"], truth["lat"])[on_dem]

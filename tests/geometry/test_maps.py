@@ -55,14 +55,14 @@ def test_a_dem_is_where_pyproj_puts_it(http, crs):
     np.testing.assert_allclose(heights, dem.height(*places), rtol=0, atol=TOLERANCE)
 
 
-@pytest.mark.parametrize("crs", ["EPSG:32632", "EPSG:3031", "EPSG:3035"])
-def test_a_grid_on_a_projected_dem_s_own_centres_has_its_pixels(http, crs):
+@pytest.mark.parametrize(("crs", "step"), [("EPSG:32632", 1), ("EPSG:32633", 900), ("EPSG:3031", 2), ("EPSG:3035", 30)])
+def test_a_grid_on_a_projected_dem_s_own_centres_has_its_pixels(http, crs, step):
     radar = Radar(*PLACES[crs])
     values = hills(60, 300, 2)
     values[20, 30] = np.nan
-    dem = dem_at(radar, values, 30, crs)
-    x, y = dem.transform.c + 15, dem.transform.f - 15
-    grid = {"x": {"start": x, "step": 30, "count": 60}, "y": {"start": y, "step": -30, "count": 60}}
+    dem = dem_at(radar, values, step, crs)
+    x, y = dem.transform.c + step / 2, dem.transform.f - step / 2
+    grid = {"x": {"start": x, "step": step, "count": 60}, "y": {"start": y, "step": -step, "count": 60}}
     heights = geo2rdr(http, radar, dem.terrain(http), {"grid": grid}, ["height"], crs=crs)
     np.testing.assert_allclose(heights, values, rtol=0, atol=1e-3)
 

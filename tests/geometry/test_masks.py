@@ -18,6 +18,9 @@ def overlaps(radar, dem, found):
     """Metres by which terrain blocks the line of sight, and crosses the circle elsewhere; and if a hole was met."""
     ground, pixels = position_of(found), (found["sample"], found["line"])
     lowest, highest = (extreme(dem.height(*dem.centres())) for extreme in (np.nanmin, np.nanmax))
+    if dem.interpolation == "bicubic":  # which overshoots
+        overshoot = sum(np.nanmax(abs(np.diff(dem.values, axis=axis))) for axis in (0, 1)) / 4
+        lowest, highest = lowest - overshoot, highest + overshoot
     sight = radar.state(radar.corrected(*pixels)[1])[0] - ground
     rise = to_geodetic(ground + 10 * unit(sight))[2] / 10 - found["height"] / 10
     reach = np.minimum(np.where(rise > 0, (highest - found["height"]) / rise, np.inf), length(sight))
@@ -35,6 +38,10 @@ CASES = {
         lambda radar: dem_at(radar, hills(260, 1300, 3), 40).but(interpolation="bicubic", geoid=geoid_at(radar)),
     ),
     "cliffs": (SATELLITE, lambda radar: dem_at(radar, np.round(hills(260, 3, 7)) * 250, 40)),
+    "bicubic cliffs": (
+        SATELLITE.but(incidence=60),
+        lambda radar: dem_at(radar, np.round(hills(260, 4, 10)) * 400, 60).but(interpolation="bicubic"),
+    ),
     "squinted aircraft": (RADARS["aircraft, left and squinted"], lambda radar: dem_at(radar, hills(260, 1300, 3), 40)),
     "below the peaks": (
         AIRCRAFT.but(incidence=65, slant_range=3400, range_step=1),

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.geometry.asking import IN_VOID, OFF_DEM, OUT_OF_SIGHT, SOLVED, TOLERANCE, rdr2geo
+from tests.geometry.asking import IN_VOID, LAYOVER, OFF_DEM, OUT_OF_SIGHT, PLACE, SOLVED, TOLERANCE, rdr2geo
 from tests.geometry.dems import dem_at, geoid_at, hills, profile_dem
 from tests.geometry.earth import position_of, to_geodetic
 from tests.geometry.radar import AIRCRAFT, RADARS, SATELLITE, scattered
@@ -33,6 +33,7 @@ CASES = {
     "a wall": (SATELLITE, lambda radar: profile_dem(radar, lambda away: np.where(away > 0, 1500.0, 0))),
     "voids": (STEEP, lambda radar: dem_at(radar, holed(hills(300, 1500, 5), 0.2), 30)),
     "cliffs and voids": (SATELLITE, lambda radar: dem_at(radar, holed(terraces(), 0.1), 30)),
+    "crests among voids": (STEEP, lambda radar: dem_at(radar, holed(np.round(hills(300, 4, 10)) * 1000, 0.6), 30)),
     "a small DEM": (STEEP, lambda radar: dem_at(radar, hills(100, 1500, 3), 30)),
     "warped, with voids": (STEEP, lambda radar: dem_at(radar, holed(hills(200, 1500, 4), 0.1), 30, "EPSG:32632")),
     "aircraft": (RADARS["aircraft, left and squinted"], lambda radar: dem_at(radar, hills(300, 2000, 4), 30)),
@@ -74,3 +75,11 @@ def test_every_solution_is_true_and_none_is_missed(http, case, interpolation):
     met_edge = ~dem.covers(*to_geodetic(scan)[:2]).all(axis=1)
     assert met_edge[found["status"][failed] == OFF_DEM].all()
     assert met_void[found["status"][failed] == IN_VOID].all()
+
+
+def test_a_pixel_in_layover_never_gets_the_inverted_slope(http):
+    dem, pixels = dem_at(STEEP, hills(400, 2000, 4), 60), scattered(2000)
+    found = rdr2geo(http, STEEP, dem.terrain(http), pixels, [*PLACE, "layover_shadow"])
+    assert (found["layover_shadow"] == LAYOVER).sum() > 200
+    just_above = circle_between(STEEP, *pixels, found["height"], found["height"] + 1e-3, 2)
+    assert (np.diff(dem.clearance(just_above)) > 0).all()

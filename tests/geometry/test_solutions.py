@@ -75,6 +75,24 @@ def test_a_strong_squint(http, radar, squint):
     assert radar.miss(back["sample"], back["line"], position_of(found)).max() < TOLERANCE
 
 
+@pytest.mark.parametrize("cubic", [-30, 30])
+def test_a_doppler_need_mean_nothing_outside_its_scene(http, cubic):
+    """The scene lasts 0.7 s, and its ground is abeam 20 s later."""
+    radar = SATELLITE.but(polys={"doppler": {"coeffs": [[47e3], [0], [0], [cubic]], "y_mean": ABEAM, "y_norm": 0.33}})
+    pixels = scattered(50)
+    there = rdr2geo(http, radar, LEVEL, pixels)
+    back = geo2rdr(http, radar, LEVEL, (there["lon"], there["lat"]))
+    assert abs(np.array([back["sample"], back["line"]]) - pixels).max() < 2e-5
+
+
+def test_ground_that_is_level_with_an_aircraft_is_in_sight(http):
+    radar = AIRCRAFT.but(incidence=90, height=3000)
+    heights = radar.height + np.arange(-30, 60, 3.0)
+    found = rdr2geo(http, radar, None, (*MIDDLE, heights))
+    assert (found["status"] == SOLVED).all()
+    assert (geo2rdr(http, radar, None, (found["lon"], found["lat"], heights))["status"] == SOLVED).all()
+
+
 @pytest.mark.parametrize("radar", [SATELLITE, AIRCRAFT], ids=["satellite", "aircraft"])
 def test_ranges_down_to_the_altitude(http, radar):
     radar = radar.but(incidence=0)  # the middle pixel is the nadir
