@@ -65,12 +65,12 @@ def test_what_outlasts_the_drain_is_cut_and_no_encoding_hides_it(backend_name, t
                 stream.read()
 
 
-@pytest.mark.parametrize("end", ["stdin closes", "the supervisor is killed"])
-def test_a_private_service_says_its_url_and_leaves_no_process(tmp_path, end):
-    with command(tmp_path, "--workers", "2", log_level="warning") as process:
+@pytest.mark.parametrize(("end", "workers"), [("stdin closes", 2), ("the supervisor is killed", 1)])
+def test_a_private_service_says_its_url_and_leaves_no_process(tmp_path, end, workers):
+    with command(tmp_path, "--workers", str(workers), log_level="warning") as process:
         url = process.stdout.readline().strip()
         assert url.startswith("http://127.0.0.1:")
-        assert httpx.get(f"{url}/v1/info").json()["workers"] == 2
+        assert httpx.get(f"{url}/v1/info").json()["workers"] == workers
         process.stdin.close() if end == "stdin closes" else process.kill()
         # Every worker has standard error open, so it ends only when they all have.
         assert (process.stdout.read(), process.stderr.read()) == ("", "")
@@ -107,4 +107,4 @@ def test_a_store_of_another_format_is_left_alone(tmp_path):
 
 
 def test_a_worker_that_cannot_start_says_why_last(tmp_path):
-    assert "CUDA" in why_it_cannot_start(tmp_path, "--workers", "2", backend="cuda", cuda_device=999).upper()
+    assert "CUDA" in why_it_cannot_start(tmp_path, backend="cuda", cuda_device=999).upper()

@@ -5,6 +5,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from isodop_service.processes.standby import problem_reply
 
 _HEAD_BYTES = 2**16
+_FIRST_REQUEST_SECONDS = 1
 CHECKS_PER_STALL = 4
 
 
@@ -25,6 +26,13 @@ class Connection(HttpToolsProtocol):
         self._idle_checks = self._idle_checks + 1 if progress is not None and progress == self._progress else 0
         self._progress = progress
         return self._idle_checks >= CHECKS_PER_STALL
+
+    def shutdown(self) -> None:
+        """A client whose connection is new has no reason to expect a close, so its request gets time to arrive."""
+        if self.cycle is None:
+            self.loop.call_later(_FIRST_REQUEST_SECONDS, super().shutdown)
+        else:
+            super().shutdown()
 
     def resume_writing(self) -> None:
         self._drains += 1

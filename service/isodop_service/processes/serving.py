@@ -55,7 +55,8 @@ class WorkerServer(uvicorn.Server):
         return await super().on_tick(counter) or self._runtime.fault is not None
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self.should_exit, fault = True, self._runtime.fault
+        self.should_exit = self.server_state.lame_duck = True
+        fault = self._runtime.fault
         self._channel.send("leaving", fault or "it was told to stop")
         seconds = self._runtime.settings.drain_seconds
         if self._runtime.backend.fault:  # no stream can finish
