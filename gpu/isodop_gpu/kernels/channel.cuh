@@ -94,16 +94,22 @@ INLINE void store_packet(char* place, const Packet& packet) {
 #endif
 }
 
-// Stores values[i] at point first + i, for the points within begin..end.
+INLINE char* place_of(const Channel& channel, int point) { return channel.data + (long long)point * channel.stride; }
+
+// Stores values[i] at the i-th point from `place`, for each i within begin..end.
 template <class Word, int N>
-INLINE void store_run(const Channel& channel, int first, int begin, int end, Real (&values)[N]) {
+INLINE void store_run(const Channel& channel, char* place, int begin, int end, Real (&values)[N]) {
   auto packet = encode<Word>(channel, values);
   constexpr int count = VecTraits<decltype(packet)>::count;
-  char* place = channel.data + (long long)first * channel.stride;
-  if (channel.stride == sizeof(Word) && first >= begin && first + count <= end) return store_packet(place, packet);
   const Word* words = reinterpret_cast<const Word*>(&packet);
-  UNROLL_ON_GPU for (int i = 0; i < count; ++i)
-    if (first + i >= begin && first + i < end) store_packet(place + i * channel.stride, words[i]);
+  int stride = channel.stride;
+  if (stride == sizeof(Word) && begin <= 0 && end >= count) return store_packet(place, packet);
+  if constexpr (LANES == 1) {  // a thread's packet stays in registers only if every index is a constant
+    UNROLL for (int i = 0; i < count; ++i)
+      if (i >= begin && i < end) store_packet(place + i * stride, words[i]);
+  } else {
+    for (int i = max(begin, 0), stop = min(end, count); i < stop; ++i) store_packet(place + i * stride, words[i]);
+  }
 }
 
 }  // namespace isodop

@@ -39,25 +39,31 @@ INLINE void evaluate_tile(const Evaluation& job, int block) {
   int first_row = band / job.row_step * job.row_step * TILE_ROWS + band % job.row_step;
   int rows = min((job.rows - first_row + job.row_step - 1) / job.row_step, TILE_ROWS);
 
+  // Order 0 runs as order 1 with the term -0 * 0, the one addend that changes no bit.
+  int order = max(poly.x_order, 1);
   alignas(16) SHARED double along_rows[MOST_ORDER + 1][TILE_ROWS];
-  for (int i = thread_rank(); i < (poly.x_order + 1) * TILE_ROWS; i += BLOCK_THREADS) {
-    int row = i % TILE_ROWS;
-    if (row >= rows + GROUP - 1) continue;
-    double y = lane_of(coordinate(domain.y, domain.first_row + (first_row + row * job.row_step)), 0);
-    along_rows[i / TILE_ROWS][row] = poly.collapsed(i / TILE_ROWS, poly.unit_y(y));
+  for (int row = thread_rank() * LANES % TILE_ROWS; row < TILE_ROWS; row += BLOCK_THREADS * LANES) {
+    Real v = poly.unit_y(coordinate(domain.y, (lane_numbers() + double(row)) * double(job.row_step) + (domain.first_row + first_row)));
+    for (int power = thread_rank() / TILE_ROWS; power <= order; power += (BLOCK_THREADS + TILE_ROWS - 1) / TILE_ROWS)
+      store_lanes(&along_rows[power][row], power <= poly.x_order ? poly.collapsed(power, v) : Real(-0.0));
   }
   sync_block();
 
   first_column -= lead_of<Word>(job.channel, first_row * domain.columns);
+  long long row_pitch = (long long)job.row_step * domain.columns * job.channel.stride;
   int stop_column = min(first_column + domain.block_points, domain.columns);
   for (int column = first_column + thread_rank() * N * LANES; column < stop_column; column += BLOCK_THREADS * N * LANES) {
     Real u[N];
     coordinates(domain.x, lane_numbers() + double(column), u);
-    UNROLL for (int i = 0; i < N; ++i) u[i] = poly.unit_x(u[i]);
+    UNROLL for (int i = 0; i < N; ++i) u[i] = poly.x_order ? poly.unit_x(u[i]) : Real(0.0);
+    char* place = place_of(job.channel, first_row * domain.columns + column);
     for (int row = 0; row < rows; row += GROUP) {
       Real sums[GROUP][N];
-      UNROLL for (int g = 0; g < GROUP; ++g) UNROLL for (int i = 0; i < N; ++i) sums[g][i] = along_rows[poly.x_order][row + g];
-      for (int power = poly.x_order - 1; power >= 0; --power) {
+      UNROLL for (int g = 0; g < GROUP; ++g) {
+        Real highest = along_rows[order][row + g], next = along_rows[order - 1][row + g];
+        UNROLL for (int i = 0; i < N; ++i) sums[g][i] = fma(highest, u[i], next);
+      }
+      KEEP_LOOP for (int power = order - 2; power >= 0; --power) {
         UNROLL for (int g = 0; g < GROUP; ++g) {
           Real coefficient = along_rows[power][row + g];
           UNROLL for (int i = 0; i < N; ++i) sums[g][i] = fma(sums[g][i], u[i], coefficient);
@@ -66,8 +72,8 @@ INLINE void evaluate_tile(const Evaluation& job, int block) {
       UNROLL for (int g = 0; g < GROUP; ++g) {
         if (row + g >= rows) break;
         if (transformed) apply(job.transform, sums[g]);
-        int row_start = (first_row + (row + g) * job.row_step) * domain.columns;
-        store_run<Word>(job.channel, row_start + column, row_start, row_start + domain.columns, sums[g]);
+        store_run<Word>(job.channel, place, -column, domain.columns - column, sums[g]);
+        place += row_pitch;
       }
     }
   }
@@ -88,7 +94,7 @@ INLINE void evaluate_points(const Evaluation& job, int block) {
     Real values[N];
     UNROLL for (int i = 0; i < N; ++i) values[i] = evaluate_at(job, first + i * LANES);
     apply(job.transform, values);
-    store_run<Word>(job.channel, first, begin, end, values);
+    store_run<Word>(job.channel, place_of(job.channel, first), begin - first, end - first, values);
   }
 }
 
@@ -99,6 +105,6 @@ INLINE void evaluate_points(const Evaluation& job, int block) {
   KERNEL(transformed_tiles_##bits, Evaluation, resident_transformed, evaluate_tile<Word, true>) \
   KERNEL(points_##bits, Evaluation, resident_transformed, evaluate_points<Word>)
 KERNELS_FOR(8, unsigned char, 4, 3)
-KERNELS_FOR(16, unsigned short, 6, 5)
-KERNELS_FOR(32, unsigned, 8, 6)
-KERNELS_FOR(64, unsigned long long, 10, 6)
+KERNELS_FOR(16, unsigned short, 6, 6)
+KERNELS_FOR(32, unsigned, 6, 8)
+KERNELS_FOR(64, unsigned long long, 10, 8)

@@ -10,6 +10,7 @@
 #define SHARED __shared__
 #define UNROLL _Pragma("unroll")
 #define UNROLL_ON_GPU UNROLL
+#define KEEP_LOOP _Pragma("unroll 1")
 // `resident` blocks must fit on a multiprocessor at once, which caps the registers of a thread.
 #define KERNEL(name, Params, resident, ...)                                       \
   extern "C" __global__ void __launch_bounds__(isodop::BLOCK_THREADS, resident)   \
@@ -36,6 +37,7 @@ INLINE void sync_block() { __syncthreads(); }
 #define SHARED
 #define UNROLL _Pragma("GCC unroll 16")
 #define UNROLL_ON_GPU  // left whole for the vectoriser
+#define KEEP_LOOP
 // Several host threads call this at once and take blocks from one counter.
 #define KERNEL(name, Params, resident, ...)                                              \
   extern "C" __attribute__((visibility("default"))) void name(                           \

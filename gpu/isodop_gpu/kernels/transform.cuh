@@ -23,8 +23,10 @@ struct Transform {
   Step steps[MOST_STEPS];
 };
 
-OUT_OF_LINE double precise_function(const Step& step, double x) {
+OUT_OF_LINE double precise_function(Step step, double x) {
   switch (step.op) {
+    case Op::fmod: return fmod(x, step.first);
+    case Op::smoothstep: return smoothstep(step.first, step.second, x);
     case Op::sqrt: return sqrt_rounded(x, Rounding(step.choice));
     case Op::rsqrt: return rsqrt(x);
     case Op::pow: return x == x ? pow(x, step.first) : x;  // pow(NaN, 0) is 1
@@ -65,15 +67,9 @@ INLINE float single_function(const Step& step, double x) {
 INLINE bool suits_float(float x) { return abs(x) >= 0x1p-126f && abs(x) <= 0x1p127f; }
 
 // What a float cannot hold is done precisely: fast math costs digits, and never the value itself.
-INLINE double fast_function(const Step& step, double x) {
+OUT_OF_LINE double fast_function(Step step, double x) {
   float result = single_function(step, x);
   return suits_float(float(x)) && suits_float(result) ? result : precise_function(step, x);
-}
-
-OUT_OF_LINE Real apply_function(const Step& step, bool fast, Real x) {
-  if (step.op == Op::fmod) return fmod(x, Real(step.first));
-  if (step.op == Op::smoothstep) return smoothstep(Real(step.first), Real(step.second), x);
-  return each_lane(x, [&](double v) INLINE_LAMBDA { return fast ? fast_function(step, v) : precise_function(step, v); });
 }
 
 // A step is chosen once for a whole run of values, since choosing costs more than most steps do.
@@ -82,6 +78,9 @@ INLINE void apply(const Transform& transform, Real (&values)[N]) {
   for (int number = 0; number < transform.count; ++number) {
     const Step& step = transform.steps[number];
     auto each = [&](auto function) INLINE_LAMBDA { UNROLL for (int i = 0; i < N; ++i) values[i] = function(values[i]); };
+    auto each_of_function = [&](auto function) INLINE_LAMBDA {
+      each([&](const Real& x) INLINE_LAMBDA { return each_lane(x, [&](double v) INLINE_LAMBDA { return function(step, v); }); });
+    };
     switch (step.op) {
       case Op::scale: each([&](const Real& x) { return x * step.first; }); break;
       case Op::add: each([&](const Real& x) { return x + step.first; }); break;
@@ -90,7 +89,9 @@ INLINE void apply(const Transform& transform, Real (&values)[N]) {
       case Op::frac: each([&](const Real& x) { return frac(x); }); break;
       case Op::wrap: each([&](const Real& x) { return wrap_phase(x); }); break;
       case Op::clamp: each([&](const Real& x) { return clamp(x, Real(step.first), Real(step.second)); }); break;
-      default: each([&](const Real& x) { return apply_function(step, transform.fast, x); });
+      default:
+        if (transform.fast && step.op >= Op::sqrt) each_of_function(fast_function);
+        else each_of_function(precise_function);
     }
   }
 }

@@ -24,12 +24,12 @@ struct Output {
   INLINE bool wants(Layer layer) const { return wants(layer, layer); }
 };
 
-OUT_OF_LINE void store_in_any_format(const Channel& channel, int first, int end, Real value) {
+OUT_OF_LINE void store_in_any_format(const Channel& channel, char* place, int count, Real value) {
   Real run[] = {value};
-  if (channel.bits == 8) store_run<unsigned char>(channel, first, first, end, run);
-  else if (channel.bits == 16) store_run<unsigned short>(channel, first, first, end, run);
-  else if (channel.bits == 32) store_run<unsigned>(channel, first, first, end, run);
-  else store_run<unsigned long long>(channel, first, first, end, run);
+  if (channel.bits == 8) store_run<unsigned char>(channel, place, 0, count, run);
+  else if (channel.bits == 16) store_run<unsigned short>(channel, place, 0, count, run);
+  else if (channel.bits == 32) store_run<unsigned>(channel, place, 0, count, run);
+  else store_run<unsigned long long>(channel, place, 0, count, run);
 }
 
 // Where the layers of the points from `first` on go. A point with no solution has a status and nothing else.
@@ -40,9 +40,11 @@ struct Sink {
 
   INLINE void store(Layer layer, const Real& value) const {
     const Channel& channel = output.channels[int(layer)];
+    char* place = place_of(channel, first);
+    int count = end - first;
     Real run[] = {layer == Layer::status ? value : select(solved, value, Real(no_value()))};
-    if (channel.bits == 64 && !channel.rescaled) store_run<unsigned long long>(channel, first, first, end, run);
-    else store_in_any_format(channel, first, end, run[0]);
+    if (channel.bits == 64 && !channel.rescaled) store_run<unsigned long long>(channel, place, 0, count, run);
+    else store_in_any_format(channel, place, count, run[0]);
   }
 };
 
