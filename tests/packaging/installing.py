@@ -7,7 +7,10 @@ import venv
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.calls import fetch
 from tests.support.servers import service_process
+
+PACKAGES = ("isodop", "isodop_service", "isodop_gpu")
 
 
 def run(*command, cwd):
@@ -40,5 +43,13 @@ def install(requirement, folder):
     # Python reads no .pth file in a folder that was added this way, so the editable project stays out of sight.
     (installation.packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     offline = ("--no-index", "--no-deps", "--no-build-isolation")
-    installation.python("-m", "pip", "install", *offline, "--ignore-installed", "--no-compile", requirement)
+    installation.python("-m", "pip", "install", *offline, "--ignore-installed", requirement)
+    where = installation.python("-c", f"import importlib.util as u; [print(u.find_spec(n).origin) for n in {PACKAGES}]")
+    assert [Path(line).parent for line in where.splitlines()] == [installation.packages / name for name in PACKAGES]
     return installation
+
+
+def assert_it_evaluates(http):
+    request = {"layers": [{"poly": {"coeffs": [[1, 2, 3], [4, 5, 6]]}}], "points": {"x": [2], "y": [3]}}
+    assert fetch(http, "/v1/poly2d/evaluate", request).tolist() == [(1 + 2 * 2 + 3 * 4) + (4 + 5 * 2 + 6 * 4) * 3]
+    assert http.get("/docs").is_success

@@ -1,4 +1,4 @@
-"""The project, installed as users install it."""
+"""The project, installed as users install it. test_prebuilt.py serves from the wheel."""
 
 import shutil
 from pathlib import Path
@@ -7,11 +7,8 @@ from zipfile import ZipFile
 import pytest
 
 from isodop_gpu.modules import KERNELS
-from tests.packaging.installing import install, run
-from tests.support.calls import fetch
+from tests.packaging.installing import PACKAGES, assert_it_evaluates, install, run
 from tests.support.servers import ROOT
-
-PACKAGES = ("isodop", "isodop_service", "isodop_gpu")
 
 
 @pytest.fixture
@@ -28,16 +25,9 @@ def git_url(tmp_path):
     return f"git+{repository.as_uri()}"
 
 
-@pytest.mark.parametrize("source", ["wheel", "git_url"])
-def test_an_installation_serves_and_evaluates(source, request, tmp_path):
-    installation = install(request.getfixturevalue(source), tmp_path / "environment")
-    where = installation.python("-c", f"import importlib.util as u; [print(u.find_spec(n).origin) for n in {PACKAGES}]")
-    assert [Path(line).parent for line in where.splitlines()] == [installation.packages / name for name in PACKAGES]
-    with installation.serving(data_dir=tmp_path / "data") as service:
-        layers = [{"poly": {"coeffs": [[1, 2, 3], [4, 5, 6]]}}]
-        found = fetch(service.http, "/v1/poly2d/evaluate", {"layers": layers, "points": {"x": [2], "y": [3]}})
-        assert found.tolist() == [(1 + 2 * 2 + 3 * 4) + (4 + 5 * 2 + 6 * 4) * 3]
-        assert service.http.get("/docs").is_success
+def test_installed_from_a_git_url_it_serves_and_evaluates(git_url, tmp_path):
+    with install(git_url, tmp_path / "environment").serving(data_dir=tmp_path / "data") as service:
+        assert_it_evaluates(service.http)
 
 
 def test_the_wheel_holds_every_kernel_and_header(wheel):

@@ -8,7 +8,7 @@ from isodop_service.runtime import MODULES
 from tests.geometry.asking import SCENE_LAYERS, SOLVED, geo2rdr, rdr2geo
 from tests.geometry.dems import dem_at, hills
 from tests.geometry.radar import SATELLITE, scattered
-from tests.packaging.installing import install
+from tests.packaging.installing import assert_it_evaluates, install
 from tests.products import projecting
 from tests.support.calls import fetch
 from tests.support.kernels import assert_same_bits
@@ -44,8 +44,9 @@ def test_every_module_is_built_for_every_instruction_set(installation, module):
     assert len({library.read_bytes() for library in libraries}) == len(buildable_instruction_sets())
 
 
-def test_it_picks_the_widest_set_and_compiles_nothing(installation, tmp_path):
+def test_the_wheel_serves_on_the_widest_set_and_compiles_nothing(installation, tmp_path):
     with installation.serving(with_compiler=False, data_dir=tmp_path, cache_dir="", warm_up=True) as service:
+        assert_it_evaluates(service.http)
         [device] = service.http.get("/v1/info").json()["devices"]
     assert device["architecture"] == supported_instruction_sets()[0]
     assert list(tmp_path.rglob("*.so")) == []
