@@ -1,12 +1,12 @@
 """A result described by the CF conventions, for xarray, NetCDF and Zarr alike."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isodop._crs import horizontal_crs
 from isodop._domains import Grid
 from isodop._errors import BadInput
 from isodop._formats import is_scaled
@@ -27,26 +27,6 @@ class Coordinate:
 
 def dimensions(layout: Layout) -> tuple[str, ...]:
     return ("y", "x") if isinstance(layout.domain, Grid) else ("point",)
-
-
-def horizontal_crs(text: str) -> Any:
-    from pyproj import CRS
-    from pyproj.exceptions import CRSError
-
-    try:
-        # PROJ would match a bare word loosely: "foo" is Amersfoort.
-        crs = CRS(f"EPSG:{text}" if text.isdecimal() else text).to_2d() if re.search(r"^\d+$|[:=\[]", text) else None
-    except CRSError:
-        crs = None
-    if crs is None or not (crs.is_geographic or crs.is_projected):
-        raise BadInput(f"crs: {text[:64]!r} is no known geographic or projected CRS; give a code such as EPSG:32633")
-    return crs
-
-
-def crs_text(crs: Any) -> str:
-    """Its code where it has one, which any reader knows; else WKT."""
-    authority = crs.to_authority(min_confidence=100)
-    return ":".join(authority) if authority else str(crs.to_wkt())
 
 
 def coordinates(layout: Layout) -> dict[str, Coordinate]:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from isodop import _json
 from isodop._caller import Caller
+from isodop._crs import crs_text, horizontal_crs
 from isodop._domains import MOST_INLINE_POINTS, Axis, Domain, Grid, as_floats, domain_fields, with_nulls
 from isodop._errors import BadInput, UnknownId
 from isodop._formats import Format, format_fields
@@ -206,7 +207,7 @@ class Client:
         if x_shear or y_shear:
             raise BadInput("domain: required, since the DEM's grid is rotated")
         x, y = Axis(left + x_step / 2, x_step, raster["columns"]), Axis(top + y_step / 2, y_step, raster["rows"])
-        return Grid(x, y), raster["crs"]
+        return Grid(x, y), crs_text(horizontal_crs(raster["crs"]))
 
     def _geometry(
         self,

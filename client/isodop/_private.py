@@ -14,6 +14,11 @@ from isodop._errors import ConnectionFailed
 _COMMAND = (sys.executable, "-P", "-m", "isodop", "serve", "--port", "0", "--stop-with-stdin")
 
 
+def kernel_cache() -> Path:
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("ISODOP_CACHE_DIR") or caches / "isodop")
+
+
 class PrivateService:
     """A child process that ends when this is closed or collected, or when this process dies.
 
@@ -24,8 +29,8 @@ class PrivateService:
         self.key = secrets.token_urlsafe()
         folder = Path(tempfile.mkdtemp(prefix="isodop-"))
         environment = {
-            "ISODOP_CACHE_DIR": str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "isodop"),
             **os.environ,
+            "ISODOP_CACHE_DIR": str(kernel_cache()),
             "ISODOP_DATA_DIR": str(folder / "data"),
             "ISODOP_API_KEYS": self.key,
             "ISODOP_ADMIN_KEYS": self.key,

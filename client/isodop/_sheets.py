@@ -58,10 +58,11 @@ def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
 
 
 def _is_remark(cells: list[str], filled: int, headings: list[str]) -> bool:
-    """A comment, a line of prose, or the header again."""
+    """A comment, a line of prose, a rule of dashes, or the header again."""
     is_comment = re.match(r"#(?!\d)", cells[0]) is not None and filled != len(headings)
     is_prose = len(cells) == 1 and not re.search(r"\d[.,;\t|]\s*-?\d|^\W*\d+$", cells[0])
-    return is_comment or is_prose or [cell.strip() for cell in cells] == headings
+    is_rule = not "".join(cells).strip("-= ")
+    return is_comment or is_prose or is_rule or [cell.strip() for cell in cells] == headings
 
 
 def _body(path: Path, lines: list[str], first: int, separator: str, headings: list[str]) -> Sheet:

@@ -197,6 +197,7 @@ def test_info(command, service):
         (f"geo2rdr grd.xml {TERRAIN} -o dem.tif", "is one of the inputs"),
         (f"geo2rdr grd.xml {TERRAIN} -o out.png", "must be one of"),
         (f"geo2rdr grd.xml {TERRAIN} -o out.tif --spacing 30", "counts by the degree"),
+        (f"geo2rdr grd.xml {TERRAIN} -o out.tif --crs EPSG:4326+5773", "has a vertical datum"),
         (f"geo2rdr grd.xml {TERRAIN} -o out.tif --crs foo", "no known"),
         (f"geo2rdr grd.xml {TERRAIN} -o out.tif --bounds 1 2 0 3", "in that order"),
         (f"geo2rdr grd.xml {TERRAIN} -o out.tif --bounds 5e5 4e6 6e5 5e6", "give --crs"),

@@ -109,7 +109,7 @@ def test_rdr2geo_of_a_product_covers_its_image(client, files):
 
 
 def test_geo2rdr_is_on_the_dems_grid_and_sends_each_file_once(service, files):
-    world.write_dem(Path("own.tif"), columns=7, rows=5, tags={"for": "this test alone"})
+    world.write_dem(Path("own.tif"), columns=7, rows=5, crs="EPSG:4326+5773")
     with relay_to(service) as relay, isodop.Client(relay.url) as client:
         for dem in ("own.tif", Path("own.tif"), hashlib.sha256(Path("own.tif").read_bytes()).hexdigest()):
             terrain = isodop.Terrain(dem, "geoid.tif")

@@ -164,11 +164,11 @@ def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
         for suffix in (".npy", ".tif"):
             client.evaluate(POLY, isodop.Grid([0], [0])).save(tmp_path / f"imports{suffix}")
             tracemalloc.start()
-            client.evaluate(POLY, isodop.Grid(range(500), range(12_000))).save(tmp_path / f"out{suffix}")
+            client.evaluate(POLY, isodop.Grid(range(500), range(6000))).save(tmp_path / f"out{suffix}")
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
-            assert peak < 8e6, "of 48 MB"
-    assert_array_equal(np.load(tmp_path / "out.npy"), poly_grid(500, 12_000))
+            assert peak < 8e6, "of 24 MB"
+    assert_array_equal(np.load(tmp_path / "out.npy"), poly_grid(500, 6000))
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def read(tmp_path):
         "lon,lat,height\n12.5,41.75,1234.5\n-3.25,-8.125,7\n",
         "\ufeffLATITUDE , Longitude,H\r\n41.75, 12.5 ,1234.5\r\n-8.125,-3.25,7",
         "x,y,z\r12.5,41.75,1.2345e3\r\u22123.25,-8.125,+7\r",
-        "sep=;\nlon;lat;height;;\n12,5;41,75;1.234,5;;\n;;;;\n-3,25;-8,125;7;;\n",
+        "sep=;\nlon;lat;height;;\n-;-;---;;\n12,5;41,75;1.234,5;;\n;;;;\n-3,25;-8,125;7;;\n",
         "Reflectors, with lon and lat\n\nid\tlon\tlat\theight\nA\t12.5\t41.75\t1 234.5\n\nB\t-3.25\t-8.125\t7 m\n",
         "# lon lat height\n 12.5   41.75\t1234.5\n# moved in May\n-3.25 -8.125 7\n",
         'lon|lat|height\n12.5|41.75|"1,234.5"\nlon|lat|height\n-3.25|-8.125|7\nSurveyed in 2021\n',

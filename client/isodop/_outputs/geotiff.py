@@ -7,7 +7,7 @@ import numpy as np
 from rasterio.transform import Affine
 from rasterio.windows import Window
 
-from isodop._cf import horizontal_crs
+from isodop._crs import horizontal_crs
 from isodop._domains import Axis, Floats, Grid
 from isodop._errors import BadInput
 from isodop._formats import Format, is_missing

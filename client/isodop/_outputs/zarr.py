@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from isodop import _cf
+from isodop._crs import horizontal_crs
 from isodop._errors import from_extra
 from isodop._json import Json
 from isodop._layout import Layout
@@ -24,7 +25,7 @@ def write(path: Path, layout: Layout, batches: Batches) -> None:
 
     for name, coordinate in _cf.coordinates(layout).items():
         create(name, coordinate.dimensions, coordinate.attributes, data=coordinate.values, fill_value=None)
-    for_gdal = {"_CRS": {"wkt": _cf.horizontal_crs(layout.crs).to_wkt()}} if layout.crs else {}
+    for_gdal = {"_CRS": {"wkt": horizontal_crs(layout.crs).to_wkt()}} if layout.crs else {}
     variables = {
         name: create(
             name,

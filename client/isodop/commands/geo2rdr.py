@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from isodop._cf import crs_text, horizontal_crs
+from isodop._crs import crs_text, horizontal_crs, parse_crs
 from isodop._domains import Domain, Points
 from isodop._errors import BadInput
 from isodop._point_files import LON_LAT, PROJECTED
@@ -57,6 +57,8 @@ def geo2rdr(
     written = GeometryOutput("geo2rdr", output, layers, formats, tolerances)
     written.check(terrain, points, product, orbit)
     scene = scene_of(Choice(swath, burst, burst_id, polarization, frequency).entry(product), orbit)
+    if crs and parse_crs(crs).is_compound:
+        raise BadInput("--crs: has a vertical datum, but heights here are above the ellipsoid; give a horizontal CRS")
     map_crs, steps = horizontal_crs(crs or "EPSG:4326"), _steps(spacing)
     file = point_file(points, columns, LON_LAT if map_crs.is_geographic else PROJECTED, spacing=spacing, bounds=bounds)
     domain: Domain | None = Points(*file.numbers) if file else None

@@ -1,6 +1,7 @@
 """Options that several commands take, and their text as values."""
 
 import math
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ from isodop._client import Client
 from isodop._domains import Axis
 from isodop._errors import BadInput
 from isodop._formats import Format
+from isodop._private import kernel_cache
 
 
 def option(panel: str, help: str, *names: str, **settings: Any) -> Any:
@@ -76,6 +78,8 @@ def listed(given: list[str] | None) -> list[str]:
 
 
 def connect(urls: list[str] | None, connections: int = 1) -> Client:
+    if not urls and sys.stderr.isatty() and not any(kernel_cache().glob("*")):
+        print("Kernels are compiled when first used, so this run may take a minute longer.", file=sys.stderr)
     return Client(listed(urls) or None, connections=connections)
 
 
