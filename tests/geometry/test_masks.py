@@ -73,6 +73,17 @@ def test_masks_agree_with_a_scan(http, case, route):
     assert (mask == CLEAR).any()
 
 
+def test_a_slope_that_shades_itself_is_in_shadow_right_up_to_its_crest(http):
+    radar = SATELLITE.but(incidence=20)
+    dem = dem_at(radar, hills(200, 1500, 1), 20).but(interpolation="bicubic")
+    found = geo2rdr(http, radar, dem.terrain(http), places_around(radar, 1200, 3000), LAYERS)
+    ground = position_of(found)
+    sight = unit(radar.state(radar.corrected(found["sample"], found["line"])[1])[0] - ground)
+    buried = dem.clearance(ground + 0.6 * sight) < -0.02
+    assert buried.sum() > 500
+    assert np.isin(found["layover_shadow"][buried], [SHADOW, BOTH]).all()
+
+
 def across_track(radar, metres):
     return to_geodetic(radar.target + np.multiply.outer(metres, radar.axes[1]))[:2]
 

@@ -31,6 +31,8 @@ OUT_OF_LINE Walk walk(const Terrain& terrain, Arc arc, double side, Real metres_
     found.blind = found.blind || (open && hole && (!clear || (Mask(step > 0) && metres_left > 0.0)));
     open = open && !blocked && !clear;
 
+    // Aim at the depth that counts: a walk starts on the terrain, where the clearance's own sign is rounding.
+    sounding.clearance = sounding.clearance + side * GRAZING;
     // Go on along the track for as long as the terrain is much farther from it than the arc is.
     Real metres = safe_stride(terrain, probe, track, sounding), longest = min(longest_stride(track), metres_left);
     Real steepest = steepest_rate(terrain, track), inverse_steepest = inverse(steepest);
