@@ -16,8 +16,9 @@ INLINE Mask short_enough(const Real& metres, const Real& bend, const Real& cross
 }
 
 INLINE Ground stepped(const Arc& arc, const Probe& probe, const Real& metres, const Real& status, bool on_dem) {
-  return {fma(arc.tangent, metres, arc.position), fma(probe.normal_rate, metres, probe.normal),
-          fma(probe.climb, metres, probe.height), status, Mask(on_dem)};
+  // The sag is within the tolerance, but it lies in range, where a pair's phase would show it as milliradians.
+  Real3 position = fma(arc.inward, square(metres) * arc.curvature * 0.5, fma(arc.tangent, metres, arc.position));
+  return {position, fma(probe.normal_rate, metres, probe.normal), fma(probe.climb, metres, probe.height), status, Mask(on_dem)};
 }
 
 // Newton's method. Height along the circle falls to one lowest point and rises to one highest, so a step that
