@@ -55,7 +55,8 @@ INLINE unsigned short half_bits(double x) {
 template <class Word, int N>
 INLINE typename MakeVec<Word, N * LANES>::type encode(const Channel& channel, Real (&values)[N]) {
   bool integer = sizeof(Word) == 1 || (sizeof(Word) < 8 && channel.kind != Kind::floating);
-  if (channel.rescaled) UNROLL for (int i = 0; i < N; ++i) values[i] = divide(values[i] - channel.offset, channel.scale);
+  if (channel.rescaled)
+    UNROLL for (int i = 0; i < N; ++i) values[i] = divide(values[i] - channel.offset, channel.scale);
 
   double numbers[N * LANES];
   typename MakeVec<Word, N * LANES>::type packet;
@@ -88,7 +89,8 @@ INLINE void store_packet(char* place, const Packet& packet) {
   }
   // Spelled out, because NVRTC merges a memcpy here with the store above, which faults on such an address.
   const unsigned char* bytes = reinterpret_cast<const unsigned char*>(&packet);
-  UNROLL for (int i = 0; i < sizeof packet; ++i) asm volatile("st.u8 [%0], %1;" ::"l"(place + i), "r"(unsigned(bytes[i])));
+  UNROLL for (int i = 0; i < sizeof packet; ++i)
+    asm volatile("st.u8 [%0], %1;" ::"l"(place + i), "r"(unsigned(bytes[i])));
 #else
   memcpy(place, &packet, sizeof packet);
 #endif

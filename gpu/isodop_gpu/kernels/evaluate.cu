@@ -21,6 +21,8 @@ struct Evaluation {
 // A GPU thread takes as many points of a row as fill 16 bytes; the CPU takes enough to keep its multipliers busy.
 template <class Word>
 constexpr int RUN = LANES == 1 ? 16 / sizeof(Word) : LANES == 8 ? 2 : 4;
+template <class Word>
+constexpr int BLOCK_RUN = BLOCK_THREADS * RUN<Word> * LANES;
 
 // How many points before this one a 16-byte boundary lies. Runs start there, and store nothing outside their stretch.
 template <class Word>
@@ -43,7 +45,8 @@ INLINE void evaluate_tile(const Evaluation& job, int block) {
   int order = max(poly.x_order, 1);
   alignas(16) SHARED double along_rows[MOST_ORDER + 1][TILE_ROWS];
   for (int row = thread_rank() * LANES % TILE_ROWS; row < TILE_ROWS; row += BLOCK_THREADS * LANES) {
-    Real v = poly.unit_y(coordinate(domain.y, (lane_numbers() + double(row)) * double(job.row_step) + (domain.first_row + first_row)));
+    Real index = (lane_numbers() + double(row)) * double(job.row_step) + (domain.first_row + first_row);
+    Real v = poly.unit_y(coordinate(domain.y, index));
     for (int power = thread_rank() / TILE_ROWS; power <= order; power += (BLOCK_THREADS + TILE_ROWS - 1) / TILE_ROWS)
       store_lanes(&along_rows[power][row], power <= poly.x_order ? poly.collapsed(power, v) : Real(-0.0));
   }
@@ -52,7 +55,7 @@ INLINE void evaluate_tile(const Evaluation& job, int block) {
   first_column -= lead_of<Word>(job.channel, first_row * domain.columns);
   long long row_pitch = (long long)job.row_step * domain.columns * job.channel.stride;
   int stop_column = min(first_column + domain.block_points, domain.columns);
-  for (int column = first_column + thread_rank() * N * LANES; column < stop_column; column += BLOCK_THREADS * N * LANES) {
+  for (int column = first_column + thread_rank() * N * LANES; column < stop_column; column += BLOCK_RUN<Word>) {
     Real u[N];
     coordinates(domain.x, lane_numbers() + double(column), u);
     UNROLL for (int i = 0; i < N; ++i) u[i] = poly.x_order ? poly.unit_x(u[i]) : Real(0.0);
@@ -90,7 +93,7 @@ INLINE void evaluate_points(const Evaluation& job, int block) {
   constexpr int N = RUN<Word>;
   int begin = block * job.domain.block_points, end = min(begin + job.domain.block_points, job.domain.count);
   int start = begin - lead_of<Word>(job.channel, begin);
-  for (int first = start + thread_rank() * N * LANES; first < end; first += BLOCK_THREADS * N * LANES) {
+  for (int first = start + thread_rank() * N * LANES; first < end; first += BLOCK_RUN<Word>) {
     Real values[N];
     UNROLL for (int i = 0; i < N; ++i) values[i] = evaluate_at(job, first + i * LANES);
     apply(job.transform, values);

@@ -64,7 +64,9 @@ INLINE Doubles blend(Flags flags, Doubles a, Doubles b) { return _mm256_blendv_p
 INLINE bool any(Flags flags) { return _mm256_movemask_pd(Doubles(flags)); }
 #else
 INLINE Doubles broadcast(double x) { return Doubles{x, x}; }
-INLINE Doubles fma(Doubles a, Doubles b, Doubles c) { return Doubles{::fma(a[0], b[0], c[0]), ::fma(a[1], b[1], c[1])}; }
+INLINE Doubles fma(Doubles a, Doubles b, Doubles c) {
+  return Doubles{::fma(a[0], b[0], c[0]), ::fma(a[1], b[1], c[1])};
+}
 INLINE Doubles sqrt(Doubles x) { return Doubles{::sqrt(x[0]), ::sqrt(x[1])}; }
 INLINE Doubles floor(Doubles x) { return Doubles{::floor(x[0]), ::floor(x[1])}; }
 INLINE Doubles rint(Doubles x) { return Doubles{::rint(x[0]), ::rint(x[1])}; }
@@ -148,7 +150,8 @@ INLINE void store_lanes(double* values, const Real& value) {
 
 // The lanes as integers. They must be whole numbers that fit.
 INLINE void store_whole(int* values, const Real& value) {
-  simd::Ints low = __builtin_convertvector(value.low, simd::Ints), high = __builtin_convertvector(value.high, simd::Ints);
+  simd::Ints low = __builtin_convertvector(value.low, simd::Ints);
+  simd::Ints high = __builtin_convertvector(value.high, simd::Ints);
   __builtin_memcpy(values, &low, sizeof low);
   __builtin_memcpy(values + simd::WIDTH, &high, sizeof high);
 }

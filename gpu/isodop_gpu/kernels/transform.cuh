@@ -77,9 +77,11 @@ template <int N>
 INLINE void apply(const Transform& transform, Real (&values)[N]) {
   for (int number = 0; number < transform.count; ++number) {
     const Step& step = transform.steps[number];
-    auto each = [&](auto function) INLINE_LAMBDA { UNROLL for (int i = 0; i < N; ++i) values[i] = function(values[i]); };
+    auto each = [&](auto function) INLINE_LAMBDA {
+      UNROLL for (int i = 0; i < N; ++i) values[i] = function(values[i]);
+    };
     auto each_of_function = [&](auto function) INLINE_LAMBDA {
-      each([&](const Real& x) INLINE_LAMBDA { return each_lane(x, [&](double v) INLINE_LAMBDA { return function(step, v); }); });
+      each([&](const Real& x) INLINE_LAMBDA { return each_lane(x, [&](double v) { return function(step, v); }); });
     };
     switch (step.op) {
       case Op::scale: each([&](const Real& x) { return x * step.first; }); break;

@@ -4,7 +4,8 @@
 
 namespace isodop {
 
-// How two antennas see a point. A metre's move of the point takes `pointing` off the mean range, and `turning` off its rate.
+// How two antennas see a point.
+// A metre's move of the point takes `pointing` off the mean range, and `turning` off its rate.
 struct BistaticView {
   const Aperture<true>& aperture;
   Ray out, back;
@@ -48,7 +49,8 @@ INLINE OsculatingCircle osculating_circle(const Contour<true>& contour, const Re
   BistaticView view(contour.aperture, point);
   Real3 normal = cross(view.pointing, view.turning);
   Real scale = inverse_root(dot(normal, normal));
-  Real3 tangent = normal * scale, per_range = cross(view.turning, tangent) * scale, per_rate = cross(tangent, view.pointing) * scale;
+  Real3 tangent = normal * scale;
+  Real3 per_range = cross(view.turning, tangent) * scale, per_rate = cross(tangent, view.pointing) * scale;
   auto cancelling = [&](const Real2& excess) INLINE_LAMBDA { return fma(per_range, excess.x, per_rate * excess.y); };
 
   Real3 step = cancelling(view.ranging() - contour.ranging);

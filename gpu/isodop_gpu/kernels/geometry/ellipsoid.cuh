@@ -5,7 +5,8 @@
 namespace isodop {
 
 constexpr double SEMI_MAJOR = 6378137.0, FLATTENING = 1 / 298.257223563, SEMI_MINOR = SEMI_MAJOR * (1 - FLATTENING);
-constexpr double ECCENTRICITY2 = FLATTENING * (2 - FLATTENING), SECOND_ECCENTRICITY2 = ECCENTRICITY2 / (1 - ECCENTRICITY2);
+constexpr double ECCENTRICITY2 = FLATTENING * (2 - FLATTENING);
+constexpr double SECOND_ECCENTRICITY2 = ECCENTRICITY2 / (1 - ECCENTRICITY2);
 // Metres from the ellipsoid, within which one step of Bowring's method is good to 0.02 mm, and two are.
 constexpr double ONE_STEP_HEIGHT = 50e3, MOST_HEIGHT = 1e6;
 

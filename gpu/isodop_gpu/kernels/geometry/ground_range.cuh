@@ -47,7 +47,8 @@ struct GroundRange {
   OUT_OF_LINE Real sample_of(Real range, Real time) const {
     return converting(time, [&](const Conversion& conversion) INLINE_LAMBDA {
       Real sample = conversion.sample_at(range).x;
-      return select(range >= conversion.nearest() && range <= conversion.farthest() && holds(sample), sample, Real(no_value()));
+      Mask rising = range >= conversion.nearest() && range <= conversion.farthest();
+      return select(rising && holds(sample), sample, Real(no_value()));
     });
   }
 

@@ -18,7 +18,8 @@ INLINE Mask short_enough(const Real& metres, const Real& bend, const Real& cross
 INLINE Ground stepped(const Arc& arc, const Probe& probe, const Real& metres, const Real& status, bool on_dem) {
   // The sag is within the tolerance, but it lies in range, where a pair's phase would show it as milliradians.
   Real3 position = fma(arc.inward, square(metres) * arc.curvature * 0.5, fma(arc.tangent, metres, arc.position));
-  return {position, fma(probe.normal_rate, metres, probe.normal), fma(probe.climb, metres, probe.height), status, Mask(on_dem)};
+  return {position, fma(probe.normal_rate, metres, probe.normal), fma(probe.climb, metres, probe.height), status,
+          Mask(on_dem)};
 }
 
 // Newton's method. Height along the circle falls to one lowest point and rises to one highest, so a step that
@@ -33,7 +34,8 @@ INLINE Ground meet_height(Arc& arc, const Real& height) {
                      (!rising && (above > 0.0 || dot(arc.inward, probe.normal) < 0.0));
     Mask open = !unreached && !(rising && short_enough(metres, arc.curvature + 1 / SEMI_MAJOR, probe.climb));
     if (!any(open) || pass == 60) {
-      Ground ground = stepped(arc, probe, metres, select(unreached, Real(OUT_OF_SIGHT), status_if(open, NOT_CONVERGED)), false);
+      Real status = select(unreached, Real(OUT_OF_SIGHT), status_if(open, NOT_CONVERGED));
+      Ground ground = stepped(arc, probe, metres, status, false);
       ground.height = height;
       return ground;
     }
@@ -115,7 +117,8 @@ OUT_OF_LINE Ground search(const Terrain& terrain, Arc guess, Mask open) {
 
     Mask changed = seen != state && Mask(step > 0), moves = !(changed && stride > TOLERANCE);
     Mask crossed = changed && moves && seen < 0.0 && state < 0.0;
-    Mask over_all = !(probe.height <= terrain.highest), over_top = probe.climb < 0.0 && dot(there.inward, probe.normal) < 0.0;
+    Mask over_all = !(probe.height <= terrain.highest);
+    Mask over_top = probe.climb < 0.0 && dot(there.inward, probe.normal) < 0.0;
     Mask counts = moves && !surfaced && seen > 0.0 && !(over_all && Mask(step == 0));
     cause = select(counts, select(cause == OUT_OF_SIGHT, seen, min(cause, seen)), cause);
     cause = select(moves && seen == BELOW, Real(OUT_OF_SIGHT), cause);

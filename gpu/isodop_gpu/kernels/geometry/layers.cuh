@@ -3,6 +3,7 @@
 #include "channel.cuh"
 #include "geometry/masks.cuh"
 #include "geometry/sensor.cuh"
+#include "geometry/slope.cuh"
 
 namespace isodop {
 
@@ -105,7 +106,8 @@ INLINE void put_layers(const Sink& sink, const Terrain& terrain, const Look& loo
   PUT(slant_range, look.range);
   PUT(in_image, flag(in_image()));
   if (angles) put_angles(sink, terrain, look, ground, degrees.x);
-  PUT(layover_shadow, terrain.dem.pages ? layover_shadow(terrain, ground, look.position, look.velocity, sink.solved) : Real(0.0));
+  PUT(layover_shadow,
+      terrain.dem.pages ? layover_shadow(terrain, ground, look.position, look.velocity, sink.solved) : Real(0.0));
 }
 
 }  // namespace isodop

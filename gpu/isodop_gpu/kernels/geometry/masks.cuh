@@ -24,8 +24,9 @@ OUT_OF_LINE Walk walk(const Terrain& terrain, Arc arc, double side, Real metres_
     Sounding sounding = terrain.sound(track, 0.0);
     Mask hole = in_hole(sounding), blocked = !hole && sounding.clearance * side < -GRAZING;
     // A circle that has turned back has left the side that the radar looks at.
-    Mask clear = (sounding.above_geoid - beyond) * side >= -GRAZING || !((probe.height - beyond_any_geoid) * side < 0.0) ||
-                 metres_left <= 0.0 || (arc.curvature > 0.0 && probe.climb * side <= 0.0);
+    Mask clear = (sounding.above_geoid - beyond) * side >= -GRAZING ||
+                 !((probe.height - beyond_any_geoid) * side < 0.0) || metres_left <= 0.0 ||
+                 (arc.curvature > 0.0 && probe.climb * side <= 0.0);
     found.blocked = found.blocked || (open && blocked && metres_left > 0.0);
     // The last stride ends where the reach does, so a hole there began within reach.
     found.blind = found.blind || (open && hole && (!clear || (Mask(step > 0) && metres_left > 0.0)));
@@ -64,7 +65,8 @@ OUT_OF_LINE Real layover_shadow(const Terrain& terrain, Ground ground, Real3 sen
   Walk up = walk(terrain, circle, 1, 1e30, open);
   circle.tangent = -circle.tangent;
   Walk down = walk(terrain, circle, -1, 1e30, open && !up.blocked);
-  Real code = select(ray.blocked, Real(SHADOW), Real(0.0)) + select(up.blocked || down.blocked, Real(LAYOVER), Real(0.0));
+  Real code =
+      select(ray.blocked, Real(SHADOW), Real(0.0)) + select(up.blocked || down.blocked, Real(LAYOVER), Real(0.0));
   return select(code == 0.0 && (!open || ray.blind || up.blind || down.blind), Real(no_value()), code);
 }
 

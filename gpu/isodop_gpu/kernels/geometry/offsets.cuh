@@ -21,7 +21,7 @@ INLINE void offsets(const Geometry<Sensor>& job, int block) {
     PUT(azimuth_offset, offset[!Sensor::RANGE_IS_LINE]);
     PUT(range_difference, secondary.range - reference.range);
     PUT(perpendicular_baseline, dot(secondary.position - reference.position, image_normal(reference, ground)));
-    PUT(geometric_phase, (secondary.range / job.secondary.image.wavelength - reference.range / job.reference.image.wavelength) * (4 * PI));
+    PUT(geometric_phase, job.secondary.image.phase_of(secondary.range) - job.reference.image.phase_of(reference.range));
     put_layers(
         sink, job.terrain, reference, ground, status, [&]() INLINE_LAMBDA { return lon_lat_of(ground.normal); },
         [&]() INLINE_LAMBDA {

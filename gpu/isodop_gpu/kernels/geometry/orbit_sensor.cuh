@@ -60,7 +60,8 @@ struct OrbitSensor {
   template <class Meet>
   INLINE Sighting from_pixel(const Real2& pixel, const Mask& wanted, Memo& memo, Meet meet) const {
     Real time = pixel.y * azimuth_step.value;
-    Real range = ground_range.records ? ground_range.range_of(pixel.x, time) : fma(pixel.x, Real(range_step.value), Real(range_start));
+    Real range = ground_range.records ? ground_range.range_of(pixel.x, time)
+                                      : fma(pixel.x, Real(range_step.value), Real(range_start));
     Mask unmodelled = is_nan(range);
     if (is_corrected()) {
       Real2 added = correction({range, time});
@@ -132,7 +133,8 @@ struct OrbitSensor {
     Mask timed = look.status == SOLVED;
     Real2 nominal{look.range, look.time};
     if (is_corrected()) nominal = nominal_of(nominal, wanted && timed);
-    look.pixel = {ground_range.records ? ground_range.sample_of(nominal.x, nominal.y) : divide(nominal.x - range_start, range_step),
+    look.pixel = {ground_range.records ? ground_range.sample_of(nominal.x, nominal.y)
+                                       : divide(nominal.x - range_start, range_step),
                   divide(nominal.y, azimuth_step)};
     look.time = look.time + azimuth_start;
     Real unplaced = select(is_nan(nominal.y), Real(NOT_CONVERGED), status_if(is_nan(look.pixel.x), BEYOND_MODEL));

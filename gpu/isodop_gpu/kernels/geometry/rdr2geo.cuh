@@ -10,11 +10,12 @@ template <class Sensor>
 INLINE Sighting locate_pixels(const Geometry<Sensor>& job, int first, typename Sensor::Memo& memo) {
   Real2 pixel = coordinates(job.domain, first);
   Mask given = !is_nan(pixel.x);
-  Sighting found = job.reference.from_pixel(pixel, given, memo, [&](const Circle& circle, const Mask& wanted) INLINE_LAMBDA {
+  auto meet = [&](const Circle& circle, const Mask& wanted) INLINE_LAMBDA {
     if (job.terrain.dem.pages) return meet_dem(job.terrain, circle, wanted);
     Real height = job.level_height(first);
     return meet_level_ground(circle.near_height(height), height);
-  });
+  };
+  Sighting found = job.reference.from_pixel(pixel, given, memo, meet);
   Real status = first_cause(found.ground.status, status_if(beyond_horizon(found.look, found.ground), OUT_OF_SIGHT));
   found.ground.status = select(given, status, Real(NO_POINT));
   return found;

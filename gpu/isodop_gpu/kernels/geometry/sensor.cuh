@@ -17,6 +17,8 @@ struct Image {
   double wavelength;
   double side;  // 1 looking right, -1 left
 
+  INLINE Real phase_of(const Real& range) const { return range / wavelength * (4 * PI); }
+
   INLINE Mask contains(const Real2& pixel) const {
     return pixel.x >= -0.5 && pixel.x <= samples - 0.5 && pixel.y >= -0.5 && pixel.y <= lines - 0.5;
   }
@@ -46,7 +48,8 @@ INLINE Mask beyond_horizon(const Look& look, const Ground& ground) {
   Real3 up_at_sensor{look.position.x, look.position.y, look.position.z * (1 + SECOND_ECCENTRICITY2)};
   Real rise = dot(sight, ground.normal);
   if (!any(rise < 0.0)) return Mask(false);
-  return rise < 0.0 && dot(sight, up_at_sensor) > 0.0 && square(rise) * (SEMI_MAJOR / 2) > ground.height * dot(sight, sight);
+  return rise < 0.0 && dot(sight, up_at_sensor) > 0.0 &&
+         square(rise) * (SEMI_MAJOR / 2) > ground.height * dot(sight, sight);
 }
 
 }  // namespace isodop

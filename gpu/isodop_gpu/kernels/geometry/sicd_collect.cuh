@@ -119,9 +119,11 @@ struct Collect {
     UNROLL for (int end = 0; end <= BISTATIC; ++end) {
       const Platform& platform = platforms[end];
       Antenna& antenna = contour.aperture.ends[end];
-      Real elapsed = contour.aperture.times[end] - center_time, delay = fma(elapsed, Real(platform.delay_rate), Real(platform.delay));
+      Real elapsed = contour.aperture.times[end] - center_time;
+      Real delay = fma(elapsed, Real(platform.delay_rate), Real(platform.delay));
       Real3 drift = convert<Real>(platform.velocity_offset);
-      antenna.position += fma(antenna.velocity, delay, fma(drift, elapsed + delay, convert<Real>(platform.position_offset)));
+      Real3 offset = fma(drift, elapsed + delay, convert<Real>(platform.position_offset));
+      antenna.position += fma(antenna.velocity, delay, offset);
       antenna.velocity += drift;
       contour.ranging += Real2{delay, platform.delay_rate} * ((end ? 0.5 : -0.5) * SPEED_OF_LIGHT);
     }

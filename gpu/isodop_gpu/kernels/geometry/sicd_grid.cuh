@@ -20,7 +20,8 @@ struct SicdGrid {
   Poly2d doppler_rate_scale;
 
   INLINE Real3 in_plane(const Real2& metres) const {
-    return fma(convert<Real>(sample_direction), metres.x, fma(convert<Real>(line_direction), metres.y, convert<Real>(center)));
+    return fma(convert<Real>(sample_direction), metres.x,
+               fma(convert<Real>(line_direction), metres.y, convert<Real>(center)));
   }
 
   // What a pixel adds to the scene centre's range and range rate: the slopes of its phase along and across the

@@ -70,7 +70,8 @@ struct SicdSensor {
   template <class Meet>
   INLINE Sighting from_pixel(const Real2& pixel, const Mask& wanted, Memo&, Meet meet) const {
     Real2 metres{(pixel.x - center_sample) * sample_spacing.value, (pixel.y - center_line) * line_spacing.value};
-    Sighting found = collect.is_bistatic() ? bistatic_sighting(metres, wanted, meet) : monostatic_sighting(metres, wanted, meet);
+    Sighting found =
+        collect.is_bistatic() ? bistatic_sighting(metres, wanted, meet) : monostatic_sighting(metres, wanted, meet);
     found.look.pixel = pixel;
     found.look.time = found.look.time + collect_start;
     return found;

@@ -40,7 +40,8 @@ struct Terrain {
   INLINE Track track(const Probe& probe, const Real& curvature) const {
     Course lon_lat = lon_lat_course(probe);
     // Meridians converge, so in degrees a straight line bends the more the nearer it is to a pole.
-    bool in_degrees = dem.placement.chart == Chart::geographic || (geoid.pages && geoid.placement.chart == Chart::geographic);
+    bool in_degrees =
+        dem.placement.chart == Chart::geographic || (geoid.pages && geoid.placement.chart == Chart::geographic);
     Real bend = fma(in_degrees ? inverse_root(cos_lat2(probe.normal)) : Real(1.0), Real(2 / SEMI_MAJOR), curvature);
     return {dem.placement.pixels(probe, lon_lat), geoid.pages ? geoid.placement.pixels(probe, lon_lat) : Course{},
             probe.height, probe.climb, bend};
@@ -78,7 +79,8 @@ struct Terrain {
 // The point of a constant height above a longitude and latitude.
 INLINE Ground level_ground(const Real3& normal, const Real& height) {
   Mask absurd = abs(height) > MOST_HEIGHT;
-  return {to_ecef(normal, select(absurd, Real(0.0), height)), normal, height, status_if(absurd, OUT_OF_SIGHT), Mask(false)};
+  Real3 position = to_ecef(normal, select(absurd, Real(0.0), height));
+  return {position, normal, height, status_if(absurd, OUT_OF_SIGHT), Mask(false)};
 }
 
 INLINE Ground dem_ground(const Terrain& terrain, const Real3& normal, const Real2& lon_lat) {
@@ -94,30 +96,6 @@ INLINE Ground dem_ground(const Terrain& terrain, const Real3& normal, const Real
   Mask on_dem = status == SOLVED, filled = terrain.fills(status);
   Real height = select(on_dem, surface.height, select(filled, Real(terrain.fill_height), Real(terrain.height)));
   return {to_ecef(normal, height), normal, height, select(filled, Real(SOLVED), status), on_dem};
-}
-
-// The terrain's rise for each metre east and north: central differences, or one-sided where the DEM or a void begins.
-INLINE Real2 slope_at(const Terrain& terrain, const Ground& ground, const Real3& east, const Real3& north) {
-  const Raster& dem = terrain.dem;
-  Real2 slope{}, gradient{};
-  for (int axis = 0; axis < 2; ++axis) {
-    Track track = terrain.track(probe_towards(ground.position, axis ? north : east), 0.0);
-    if (axis == 0) {
-      Real heights[5];
-      for (int i = 0; i < 5; ++i) {
-        Patch patch = dem.patch_beside_voids(track.dem.at + Real2{double((i == 2) - (i == 1)), double((i == 4) - (i == 3))});
-        heights[i] = select(patch.off, Real(no_value()), patch.height);
-      }
-      UNROLL for (int i = 0; i < 2; ++i) {
-        Real before = heights[0] - heights[1 + 2 * i], after = heights[2 + 2 * i] - heights[0];
-        gradient[i] = select(is_nan(before), after, select(is_nan(after), before, (before + after) * 0.5));
-      }
-    }
-    Real rise = dot(gradient, track.dem.rate);
-    if (terrain.geoid.pages) rise = rise + dot(terrain.geoid.linear_patch(track.geoid.at).gradient, track.geoid.rate);
-    (axis ? slope.y : slope.x) = select(ground.on_dem, rise, Real(0.0));
-  }
-  return slope;
 }
 
 }  // namespace isodop

@@ -34,7 +34,9 @@ struct Timeline {
     int interval = interval_of(lane_of(time, 0));
     auto result = compute(interval);
     if constexpr (LANES > 1) {
-      auto within = [&](int i) INLINE_LAMBDA { return time >= times[i] && (time < times[i + 1] || Mask(i + 1 == intervals)); };
+      auto within = [&](int i) INLINE_LAMBDA {
+        return time >= times[i] && (time < times[i + 1] || Mask(i + 1 == intervals));
+      };
       Mask open = !within(interval);
       for (int lane = 1; any(open); ++lane) {
         if (!lane_of(open, lane)) continue;
