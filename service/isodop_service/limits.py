@@ -16,5 +16,5 @@ STATE_VECTORS = 100_000
 # A request within all three is small, and has a lane of its own with this many places and this long a queue.
 SMALL_BODY_BYTES, SMALL_VALUES, SMALL_BATCHES = 2**18, 2**15, 4
 SMALL_FIT_COEFFICIENTS = 36
-SMALL_JOBS, SMALL_QUEUE = 8, 256
+SMALL_JOBS, SMALL_QUEUE = 32, 256
 HEIGHT = 50_000  # metres from the ellipsoid, of a terrain

@@ -17,7 +17,7 @@ from isodop_service.settings import Settings
 from isodop_service.store import StoreFormatError
 
 # The event loop gives up the GIL at every socket call, and by default would wait 5 ms to get it back.
-_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS = 0.0001
 
 
 def _open_runtime(settings: Settings, index: int) -> Runtime:
