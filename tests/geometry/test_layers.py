@@ -64,7 +64,7 @@ def test_every_layer_is_what_its_definition_says(http, route, radar):
     surface = terrain_normal(dem, found["lon"], found["lat"])
     local = np.radians(angle_deg(sight, surface))
     expected = {
-        **{name: (ground[:, axis], 1e-5) for axis, name in enumerate(ECEF)},
+        **{name: (ground[:, axis], TOLERANCE / 4) for axis, name in enumerate(ECEF)},
         "sample": (pixels[0], TOLERANCE / 2),
         "line": (pixels[1], TOLERANCE / 5),
         "slant_range": (slant_range, TOLERANCE),
