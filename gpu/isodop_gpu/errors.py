@@ -9,5 +9,9 @@ class OutOfDeviceMemory(Exception):
     """The work needs more device memory than there is. Fewer points at a time may fit."""
 
 
+class TooManyPages(OutOfDeviceMemory):
+    """The points need more of a raster at once than its cache holds. Freeing other memory would not help."""
+
+
 class DeviceFault(Exception):
     """The GPU failed. Its context stays broken until the process restarts."""

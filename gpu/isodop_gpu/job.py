@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from isodop_gpu.arrays import Bytes
 from isodop_gpu.backend import Backend
 from isodop_gpu.domains import Domain
-from isodop_gpu.errors import OutOfDeviceMemory
+from isodop_gpu.errors import OutOfDeviceMemory, TooManyPages
 from isodop_gpu.formats import ChannelStruct, Format
 from isodop_gpu.meter import meter
 
@@ -70,10 +70,12 @@ def _fill(job: Job, points: range, tables: list[NDArray[Any]]) -> None:
             ]
             job.fill(points, channels)
         return
-    except OutOfDeviceMemory:
+    except OutOfDeviceMemory as shortage:
         if len(points) == 1:
             raise
-    job.backend.drop_caches()
+        caches_can_help = not isinstance(shortage, TooManyPages)
+    if caches_can_help:
+        job.backend.drop_caches()
     half = len(points) // 2
     _fill(job, points[:half], [table[:half] for table in tables])
     _fill(job, points[half:], [table[half:] for table in tables])

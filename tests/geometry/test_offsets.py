@@ -81,5 +81,5 @@ def test_the_ground_is_that_of_rdr2geo(http):
 @pytest.mark.parametrize("radar", [SATELLITE, RADARS["aircraft"]], ids=["satellite", "aircraft"])
 def test_the_solvers_tolerance_leaves_no_fringe_between_a_scene_and_itself(http, radar):
     terrain = dem_at(radar, hills(200, 900, 4), 90).terrain(http)
-    found = offsets(http, radar, radar, terrain, scattered(2000), ["geometric_phase"])
-    assert abs(found["geometric_phase"]).max() < 1e-4
+    phase = offsets(http, radar, radar, terrain, scattered(2000), ["geometric_phase"])
+    assert abs(phase).max() < 1e-4

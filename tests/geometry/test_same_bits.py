@@ -160,6 +160,14 @@ def test_a_dem_larger_than_the_cache_from_several_clients_at_once(service, cramp
         assert fetch(service.http, *request).tobytes() == first.tobytes() == other.tobytes()
 
 
+def test_scattered_points_do_not_cost_others_their_caches(cramped, large_dem, monkeypatch):
+    dropped = []
+    monkeypatch.setattr(cramped.runtime.backend, "cache_droppers", [lambda: dropped.append(True)])
+    found = fetch(cramped.http, *wide_request("rdr2geo", large_dem.terrain(cramped.http), layers=PLACE))
+    assert (found["status"] == SOLVED).sum() > 1500
+    assert not dropped
+
+
 def test_a_result_larger_than_the_memory_allowed(http, cramped):
     path, asked = wide_request("rdr2geo", {"height": 100}, (1000, 2000), ["lon", "lat", "height", "slant_range"])
     asked["batch_rows"] = 1000

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from isodop_gpu.backend import Backend
-from isodop_gpu.errors import OutOfDeviceMemory
+from isodop_gpu.errors import TooManyPages
 from isodop_gpu.geometry.maps import Raster
 from isodop_gpu.geometry.page_cache import PageCache, Resident
 from isodop_gpu.geometry.pages import last_column, page_shape
@@ -91,7 +91,7 @@ class Dem:
                 numbers.update(np.flatnonzero(flagged).tolist())
             # A single point cannot be halved, so the walks of its masks may overfill the cache.
             if divisible and sum(map(len, needed)) > self.cache.most_pages:
-                raise OutOfDeviceMemory(f"these points need more than the cache's {self.cache.most_pages} pages")
+                raise TooManyPages(f"these points need more than the cache's {self.cache.most_pages} pages")
             residents.clear()  # so that what the cache gives up is freed before it loads more
             residents = self.cache.load(rasters, needed)
 
