@@ -31,9 +31,10 @@ def _run_worker():
     from isodop_gpu.cpu import CpuBackend
     from isodop_gpu.cuda import CudaBackend
     from isodop_gpu.errors import BackendUnavailable, DeviceFault, OutOfDeviceMemory
-    from isodop_service import products, store
+    from isodop_service import products
     from isodop_service.processes import worker
     from isodop_service.settings import Settings
+    from isodop_service.store.upload import Upload
 
     poisoned, cap = [], Settings().gpu_memory_bytes
 
@@ -73,7 +74,7 @@ def _run_worker():
         _before(backend, "launch", launching)
         _before(backend, "writing_to", writing)
         _before(backend, "__init__", starting)
-    _before(store.Upload, "write", storing)
+    _before(Upload, "write", storing)
     _before(products, "read_product", reading)
     worker.main()
 

@@ -1,9 +1,7 @@
 """A terrain's DEM and geoid, checked against each other and ready for the kernels."""
 
-import json
 from contextlib import ExitStack
 from functools import lru_cache
-from pathlib import Path
 
 from pyproj import CRS
 
@@ -14,7 +12,7 @@ from isodop_service.models.raster import RasterInfo
 from isodop_service.models.terrain import Terrain
 from isodop_service.rasters.geotiff import open_geotiff, read_heights
 from isodop_service.rasters.placement import MapGrid
-from isodop_service.store import Store
+from isodop_service.store import Store, StoredObject
 
 # The geoid lies between 107 m below the ellipsoid and 86 m above it.
 MOST_GEOID_HEIGHT = 200
@@ -26,8 +24,7 @@ def open_surface(store: Store, terrain: Terrain, stack: ExitStack) -> tuple[Rast
     """The DEM and its geoid, if it has one. Neither can be deleted until `stack` closes."""
 
     def hold(raster_id: str, field: str) -> tuple[RasterInfo, Raster]:
-        stored = stack.enter_context(store.use("rasters", raster_id, field))
-        return _load(stored.path, json.dumps(stored.info), field)
+        return _load(stack.enter_context(store.use("rasters", raster_id, field)), field)
 
     if terrain.dem is None:
         raise ValueError("a constant height has no rasters")
@@ -73,12 +70,12 @@ def _check_pair(dem: RasterInfo, geoid: RasterInfo) -> None:
 
 
 @lru_cache(maxsize=64)
-def _load(path: Path, info_json: str, field: str) -> tuple[RasterInfo, Raster]:
+def _load(stored: StoredObject, field: str) -> tuple[RasterInfo, Raster]:
     """An entry holds no open file, and cannot go stale: the path contains the hash of the bytes."""
-    info = RasterInfo.model_validate_json(info_json)
+    info = RasterInfo.model_validate(stored.read_info())
 
     def read(rows: slice, columns: slice) -> Floats:
-        with open_geotiff(path) as dataset:
+        with open_geotiff(stored.path) as dataset:
             return read_heights(dataset, rows, columns, info.metres_per_unit)
 
     placement = MapGrid(CRS(info.crs), info.geotransform, info.columns, info.rows, field).placement()
