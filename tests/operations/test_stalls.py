@@ -68,11 +68,27 @@ def test_an_upload_that_keeps_moving_is_not_dropped(impatient):
     impatient.http.delete(f"/v1/point-sets/{stored['id']}")
 
 
-def test_what_is_not_http_gets_a_problem_document(impatient):
+@pytest.mark.parametrize("sent", [b"\x16\x03\x01 a TLS greeting", b"CONNECT / HTTP/1.1\r\n\r\n"])
+def test_what_is_not_a_request_gets_a_problem_document(impatient, sent):
     with impatient.connection() as connection:
-        connection.send(b"\x16\x03\x01 a TLS greeting")
+        connection.send(sent)
         (reply := HTTPResponse(connection.sock)).begin()
         assert json.load(reply)["status"] == 400
+
+
+@pytest.mark.parametrize("sent_with_the_head", [0, 20, None])
+def test_an_offer_of_http2_is_declined_and_the_body_still_read(impatient, sent_with_the_head):
+    body = json.dumps(ramp(2)).encode()
+    offer = "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAMAAABk"
+    head = f"POST {EVALUATE}.npy HTTP/1.1\r\nHost: here\r\n{offer}\r\nContent-Length: {len(body)}\r\n\r\n".encode()
+    first = body[:sent_with_the_head]
+    with impatient.connection() as connection:
+        for _ in range(2):
+            connection.send(head + first)
+            time.sleep(0.02)
+            connection.send(body[len(first) :])
+            (reply := HTTPResponse(connection.sock)).begin()
+            assert is_ramp(reply.read(), 2)
 
 
 def test_an_endless_header_is_cut_off(impatient):

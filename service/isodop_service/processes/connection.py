@@ -1,5 +1,6 @@
-"""uvicorn's HTTP connection, with the limits that it lacks: on stalls, and on the size of a request's head."""
+"""uvicorn's HTTP connection, with what it lacks: limits on stalls and on a request's head, and declining an upgrade."""
 
+from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from isodop_service.processes.standby import problem_reply
@@ -42,7 +43,13 @@ class Connection(HttpToolsProtocol):
         self._reads += 1
         if self._head_bytes is not None:
             self._head_bytes += len(data)
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        try:
+            while data:
+                data = self._parse(data)
+        except HttpParserError:
+            self._refuse(400, "this is not an HTTP/1.1 request; the service speaks neither TLS nor HTTP/2")
+            return
         if (self._head_bytes or 0) > _HEAD_BYTES:
             self._refuse(431, f"the request's line and headers are over the limit of {_HEAD_BYTES:,} bytes")
 
@@ -52,10 +59,29 @@ class Connection(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         self._head_bytes = None
-        super().on_headers_complete()
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
 
-    def send_400_response(self, msg: str) -> None:
-        self._refuse(400, "this is not an HTTP/1.1 request; the service speaks neither TLS nor HTTP/2")
+    def on_message_complete(self) -> None:
+        if not self.parser.should_upgrade():
+            super().on_message_complete()
+
+    def _parse(self, data: bytes) -> bytes:
+        """Returns what is still to be parsed.
+
+        Java's client and `curl --http2` offer an upgrade to HTTP/2. The parser then takes the body for the new
+        protocol, so such a request is parsed again without the offer.
+        """
+        try:
+            self.parser.feed_data(data)
+        except HttpParserUpgrade as offer:
+            if (method := self.parser.get_method()) == b"CONNECT":
+                raise HttpParserError from None
+            start = b"%b %b HTTP/%b" % (method, self.url, self.parser.get_http_version().encode())
+            headers = [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
+            self.parser = HttpRequestParser(self)
+            return b"\r\n".join([start, *headers, b"", data[offer.args[0] :]])
+        return b""
 
     def _refuse(self, status: int, detail: str) -> None:
         # In the middle of a reply these bytes would be read as part of it.
