@@ -1,13 +1,18 @@
+import asyncio
 import os
 import signal
+import socket
 from collections import Counter
 from contextlib import ExitStack
 
 import pytest
 
 from isodop_gpu.backend import Device
+from isodop_service.errors import CannotStart
+from isodop_service.processes import child, supervisor
 from isodop_service.processes.shares import share_of
 from isodop_service.settings import Settings
+from isodop_service.store import Store
 from tests.operations.harness import COLUMNS, EVALUATE, is_ramp, points_file, ramp, running
 from tests.support.calls import refusal
 from tests.support.servers import wait_until
@@ -96,6 +101,14 @@ def test_a_worker_that_hangs_or_is_trapped_by_a_file_is_replaced(tmp_path):
         with service.fault("endless_read"):
             assert "did not end" in refusal(service.http.post("/v1/products/read", content=b"<product/>"))
         wait_until(lambda: any("did not end" in record["cause"] for record in service.log("replacing a worker")))
+
+
+def test_a_worker_that_hangs_while_it_starts_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(child, "WORKER_COMMAND", ["sh", "-c", "sleep 600"])
+    monkeypatch.setattr(supervisor, "_START_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as listener, pytest.raises(CannotStart, match="did not start"):
+        keeping = supervisor.Supervisor(Settings(), Store(tmp_path), listener).run(print, stop_with_stdin=False)
+        asyncio.run(asyncio.wait_for(keeping, 30))
 
 
 def shares(gpus, **settings):

@@ -22,6 +22,7 @@ _GATHER_SECONDS = 2
 _LONGEST_PAUSE_SECONDS = 30
 _SWEEP_SECONDS = 60
 _EXIT_SECONDS = 3
+_START_SECONDS = 120
 # BLAS threads spin while they wait for each other: on busy cores a fit takes many times longer with them than without.
 _ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
@@ -112,9 +113,17 @@ class Supervisor:
 
     async def _listen(self, index: int, child: Child) -> str | None:
         """Until it ends. Returns the reason that it gave."""
-        why = None
+        why: str | None = None
+
+        def give_up() -> None:  # on a card that has failed, making a CUDA context can hang
+            nonlocal why
+            why = f"a worker did not start in {_START_SECONDS:g} seconds"
+            child.kill()
+
+        deadline = asyncio.get_running_loop().call_later(_START_SECONDS, give_up)
         async for kind, content in child.channel.messages():
             if kind == "started":
+                deadline.cancel()
                 log.info("worker started", extra={"fields": {"worker": index, "pid": child.process.pid}})
                 self._welcome(child, content)
             elif kind == "samples":
@@ -124,6 +133,7 @@ class Supervisor:
             else:
                 why, child.leaving = content, True
                 self._dealer.why_no_worker = f"a worker is being replaced: {why}"
+        deadline.cancel()
         return why
 
     def _welcome(self, child: Child, backend: str) -> None:
