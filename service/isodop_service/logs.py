@@ -2,12 +2,14 @@
 
 import json
 import logging
+import re
 import sys
 from datetime import UTC, datetime
 
 from isodop_service.settings import Settings
 
 log = logging.getLogger("isodop")
+_SHORT_KEY_LENGTH = 8
 
 
 class _JsonLines(logging.Formatter):
@@ -15,7 +17,7 @@ class _JsonLines(logging.Formatter):
 
     def __init__(self, keys: list[str], worker: int | None) -> None:
         super().__init__()
-        self._keys = sorted(keys, key=len, reverse=True)
+        self._any_key = re.compile("|".join(map(_pattern, sorted(keys, key=len, reverse=True)))) if keys else None
         self._source = {} if worker is None else {"worker": worker}
 
     def format(self, record: logging.LogRecord) -> str:
@@ -23,15 +25,14 @@ class _JsonLines(logging.Formatter):
         if record.exc_info:
             told["exception"] = self.formatException(record.exc_info)
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        hidden = {name: self._without_keys(value) for name, value in told.items()}
-        return json.dumps({"time": time, "level": record.levelname.lower(), **self._source, **hidden})
+        if self._any_key:  # a client can put its key where it does not belong: a path, a request id or a field's name
+            told |= {name: self._any_key.sub("[key]", text) for name, text in told.items() if isinstance(text, str)}
+        return json.dumps({"time": time, "level": record.levelname.lower(), **self._source, **told})
 
-    def _without_keys(self, value: object) -> object:
-        """A client can put its key where it does not belong: in a path, a request id or a field's name."""
-        if isinstance(value, str):
-            for key in self._keys:
-                value = value.replace(key, "[key]")
-        return value
+
+def _pattern(key: str) -> str:
+    """A short key turns up by chance inside words, where hiding it would garble the text and give the key away."""
+    return re.escape(key) if len(key) >= _SHORT_KEY_LENGTH else f"(?<![A-Za-z0-9]){re.escape(key)}(?![A-Za-z0-9])"
 
 
 def start_logging(settings: Settings, worker: int | None = None) -> None:

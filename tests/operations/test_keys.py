@@ -15,7 +15,7 @@ def bearer(key):
 
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
-    keys = {"api_keys": f"{USER}, {OTHER_USER},\n", "admin_keys": ADMIN}
+    keys = {"api_keys": f"{USER}, {OTHER_USER},\nk,", "admin_keys": ADMIN}
     with running(tmp_path_factory.mktemp("keys"), log_level="DEBUG", **keys) as service:
         yield service
 
@@ -72,3 +72,9 @@ def test_no_key_reaches_the_log_wherever_a_client_puts_it(guarded):
     text = (guarded.folder / "log").read_text()
     assert "/v1/rasters/[key]" in text
     assert not [key for key in (USER, OTHER_USER, ADMIN, "a-mistyped-key") if key in text]
+
+
+def test_a_short_key_is_hidden_only_where_it_stands_alone(guarded):
+    guarded.http.get(f"/kept/k/back/x{USER}x", headers={"X-Request-Id": "short"})
+    wait_until(lambda: any(record.get("request_id") == "short" for record in guarded.log()))
+    assert "/kept/[key]/back/x[key]x" in [record.get("path") for record in guarded.log()]
