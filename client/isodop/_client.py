@@ -18,7 +18,7 @@ from isodop._errors import BadInput, UnknownId
 from isodop._formats import Format, format_fields
 from isodop._json import Json
 from isodop._layers import GEOMETRY_LAYERS, Meaning
-from isodop._layout import Layout
+from isodop._layout import PIXEL_AXES, Layout
 from isodop._products import image_size, read_scene
 from isodop._result import Result
 from isodop._rows import Question
@@ -27,7 +27,7 @@ from isodop._terrain import PathLike, Terrain, is_id, terrain_fields
 from isodop._uploads import Upload
 
 Scene = Mapping[str, Any] | PathLike
-Formats = Mapping[str, Format | DTypeLike]
+Formats = Mapping[str, Format | DTypeLike] | Format | DTypeLike
 DEFAULT_LAYERS = {
     "rdr2geo": ("lon", "lat", "height"),
     "geo2rdr": ("line", "sample"),
@@ -116,7 +116,9 @@ class Client:
         formats: Formats | None = None,
         math: Literal["precise", "fast"] = "precise",
     ) -> Result:
-        """A Poly2d, or a list of layers as the route takes them. A layer may add a `unit`, which labels its values."""
+        """A Poly2d, a fit, or a list of layers as the route takes them. A layer may add a `unit` to label it."""
+        if isinstance(layers, Mapping) and "rms_residual" in layers:
+            layers = layers["poly"]
         if isinstance(layers, Mapping):
             layers = [layers if "poly" in layers else {"poly": layers}]
         names = [layer.get("name", "value") for layer in layers]
@@ -164,7 +166,7 @@ class Client:
     ) -> Result:
         """From pixels (x = sample, y = line; by default the whole image) to the ground."""
         scene = _as_json(scene)
-        return self._geometry("rdr2geo", {"scene": scene}, domain or _whole_image(scene), terrain, layers, formats)
+        return self._geometry("rdr2geo", {"scene": scene}, _or_whole_image(domain, scene), terrain, layers, formats)
 
     def geo2rdr(
         self,
@@ -179,9 +181,9 @@ class Client:
         """From x and y in `crs` (by default longitude and latitude) to pixels. With no domain, on the DEM's grid."""
         if domain is None:
             if not isinstance(terrain, Terrain) or crs is not None:
-                raise BadInput("domain: required, unless it is the DEM's own grid in the DEM's own CRS")
+                raise BadInput("domain: required, unless terrain is an isodop.Terrain and crs is left to its DEM")
             domain, crs = self._grid_of(terrain.dem)
-        crs = "EPSG:4326" if crs is None else f"EPSG:{crs}" if isinstance(crs, int) else str(crs)
+        crs = "EPSG:4326" if crs is None else f"EPSG:{crs}" if str(crs).isdecimal() else str(crs)
         return self._geometry("geo2rdr", {"scene": _as_json(scene), "crs": crs}, domain, terrain, layers, formats)
 
     def offsets(
@@ -196,7 +198,7 @@ class Client:
     ) -> Result:
         """Where the secondary sees the ground of the reference's pixels (by default all), less those pixels."""
         pair = {"reference": _as_json(reference), "secondary": _as_json(secondary)}
-        return self._geometry("offsets", pair, domain or _whole_image(pair["reference"]), terrain, layers, formats)
+        return self._geometry("offsets", pair, _or_whole_image(domain, pair["reference"]), terrain, layers, formats)
 
     def _grid_of(self, dem: PathLike) -> tuple[Grid, str]:
         with Caller(self._services) as caller:
@@ -222,7 +224,7 @@ class Client:
         meanings = {name: GEOMETRY_LAYERS.get(name, Meaning(name)) for name in names}
         surface, uploads = terrain_fields(terrain)
         fields = {**fields, "terrain": surface, "layers": names}
-        return self._result(f"/v1/{operation}", fields, uploads, domain, meanings, formats, ("sample", "line"))
+        return self._result(f"/v1/{operation}", fields, uploads, domain, meanings, formats, PIXEL_AXES)
 
     def _result(
         self,
@@ -236,7 +238,12 @@ class Client:
     ) -> Result:
         if not meanings:
             raise BadInput("layers: give at least one")
-        asked = {name: given if isinstance(given, Format) else Format(given) for name, given in (formats or {}).items()}
+        by_name: Mapping[str, Any] = {}
+        if isinstance(formats, Mapping):
+            by_name = formats
+        elif formats is not None:
+            by_name = {name: formats for name, meaning in meanings.items() if not meaning.codes}
+        asked = {name: given if isinstance(given, Format) else Format(given) for name, given in by_name.items()}
         stored = {name: asked.get(name, Format("uint8" if is_.codes else "float64")) for name, is_ in meanings.items()}
         place, point_sets = domain_fields(domain)
         body = _json.encode({**fields, **place, "formats": {n: format_fields(f) for n, f in asked.items()} or None})
@@ -246,8 +253,12 @@ class Client:
 
 
 def _as_json(scene: Scene) -> Mapping[str, Any]:
-    return scene if isinstance(scene, Mapping) else read_scene(scene)
+    if isinstance(scene, Mapping):
+        return scene.get("scene", scene)  # type: ignore[no-any-return]
+    if not isinstance(scene, str | os.PathLike):
+        raise TypeError(f"a scene is a dict, one entry of read_product or a path, not a {type(scene).__name__}")
+    return read_scene(scene)
 
 
-def _whole_image(scene: Mapping[str, Any]) -> Grid:
-    return Grid(*map(range, image_size(scene)))
+def _or_whole_image(domain: Domain | None, scene: Mapping[str, Any]) -> Domain:
+    return Grid(*map(range, image_size(scene))) if domain is None else domain

@@ -71,6 +71,8 @@ Domain = Grid | Points
 
 def as_floats(values: ArrayLike) -> Floats:
     """With NaN where a masked array is masked."""
+    if np.iscomplexobj(values):
+        raise BadInput("the values are complex; give their real part, their size or their unwrapped phase")
     return np.ma.filled(np.ma.asarray(values, dtype=np.float64), np.nan)
 
 

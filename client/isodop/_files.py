@@ -12,6 +12,8 @@ from isodop._errors import BadInput
 def check_destination(path: Path) -> None:
     if not path.resolve().parent.is_dir():
         raise BadInput(f"{path}: the folder {path.parent} does not exist")
+    if not os.access(path.resolve().parent, os.W_OK):
+        raise BadInput(f"{path}: you may not write in its folder")
     if path.is_dir() and not (path.suffix.lower() == ".zarr" and _is_store_or_empty(path)):
         raise BadInput(f"{path}: a folder is in the way, and only a Zarr store is replaced")
     if path.exists() and not (path.is_dir() or path.is_file()):

@@ -10,6 +10,8 @@ from isodop._domains import Domain, Floats, Grid
 from isodop._formats import Format
 from isodop._layers import Meaning
 
+PIXEL_AXES = ("sample", "line")
+
 
 @dataclass(frozen=True)
 class Layout:

@@ -15,6 +15,7 @@ from rasterio.windows import Window
 from isodop._boxes import METRES_PER_DEGREE, Bounds, Box, mapped_bounds
 from isodop._errors import BadInput
 from isodop._gdal import new_geotiff
+from isodop._interrupts import interruptible_between
 from isodop._tiles import Tile
 
 _MARGIN_PIXELS = 4  # bicubic interpolation and slopes reach three
@@ -97,21 +98,25 @@ class Mosaic:
         """The same tiles and box give the same bytes, so a service that has them is not sent them again."""
         dtype = np.result_type(*{tile.dtype for tile in self.tiles})
         spans = [_whole_pixels(self._span(tile, placed, self.transform)) for tile, placed in self._placed]
-        with new_geotiff(
-            path,
-            width=self.width,
-            height=self.height,
-            count=1,
-            dtype=dtype.name,
-            nodata=math.nan,
-            crs=self._finest.full_crs.to_wkt(),
-            transform=self.transform,
-            geotiff_version="1.1",
-            predictor=3,
-        ) as file:
+        corners = product(range(0, self.height, _BLOCK_PIXELS), range(0, self.width, _BLOCK_PIXELS))
+        with (
+            interruptible_between(corners) as blocks,
+            new_geotiff(
+                path,
+                width=self.width,
+                height=self.height,
+                count=1,
+                dtype=dtype.name,
+                nodata=math.nan,
+                crs=self._finest.full_crs.to_wkt(),
+                transform=self.transform,
+                geotiff_version="1.1",
+                predictor=3,
+            ) as file,
+        ):
             file.update_tags(**{**self._finest.tags, **(tags or {})})
             file.units = [self._finest.unit]
-            for top, left in product(range(0, self.height, _BLOCK_PIXELS), range(0, self.width, _BLOCK_PIXELS)):
+            for top, left in blocks:
                 edges = left, top, min(left + _BLOCK_PIXELS, self.width), min(top + _BLOCK_PIXELS, self.height)
                 block = np.full((edges[3] - top, edges[2] - left), np.nan, dtype)
                 for (tile, placed), span in zip(self._placed, spans, strict=True):

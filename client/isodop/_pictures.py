@@ -43,6 +43,12 @@ class Panel:
     aspect: float | None
     """How much longer a unit of y is than one of x; None off a map."""
 
+    @property
+    def slimness(self) -> float:
+        """Its drawn width over its height, and at most 1."""
+        left, right, bottom, top = self.extent
+        return min(abs((right - left) / (top - bottom)) / self.aspect, 1.0) if self.aspect else 1.0
+
 
 def _axes_of(file: Any) -> tuple[tuple[str, str], float | None]:
     if not file.crs:
@@ -105,7 +111,8 @@ def _draw_values(axes: Axes, panel: Panel) -> None:
     shown = colormaps[colours].with_extremes(bad=_NO_VALUE)
     image = axes.imshow(values, shown, vmin=low, vmax=high, extent=panel.extent, interpolation="nearest")
     label = panel.meaning.title + ("" if unit in ("", "1") else f" ({unit.replace('_', ' ')})")
-    bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), label=label)
+    place = (1 + 0.03 / panel.slimness, 0, 0.04 / panel.slimness, 1)
+    bar = axes.figure.colorbar(image, cax=axes.inset_axes(place), label=label)
     bar.ax.ticklabel_format(useOffset=False, scilimits=(-4, 8))
 
 
@@ -115,7 +122,7 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
     axes.set_xlim(*sorted(panel.extent[:2]))
     axes.set_ylim(*sorted(panel.extent[2:], reverse=panel.labels[1] == "line"))  # north is up, and line 0
     axes.ticklabel_format(useOffset=False, style="plain")
-    axes.locator_params(axis="x", nbins=4)
+    axes.locator_params(axis="x", nbins=max(1, round(4 * panel.slimness)), min_n_ticks=1)
     axes.locator_params(axis="y", nbins=6)
 
 

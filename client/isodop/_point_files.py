@@ -25,6 +25,8 @@ class Columns:
     """For the third column and any after it."""
     in_degrees: bool = False
     third_is_height: bool = True
+    metres_per_unit: float | None = None
+    """Of x and y, in a projected CRS."""
 
 
 _XY = (("x",), ("y",))
@@ -37,8 +39,18 @@ PIXELS = Columns((_PIXEL, _XY), (_HEIGHT,))
 PLANE = Columns((_XY, _PIXEL), ())
 MEASUREMENTS = Columns((_XY, _PIXEL), (("value", "values", "z"), ("weight", "weights")), third_is_height=False)
 
-_METRES = {"ft": 0.3048, "feet": 0.3048, "foot": 0.3048, "km": 1000.0, "cm": 0.01, "mm": 0.001}
-_UNIT_CELL = re.compile(r"|°[ne]?|(decimal )?deg[a-z_. ]*|dd|rad(ians)?|[kcm]?m|met(re|er)s?|f(ee|oo)?t|px|pixels?")
+_METRES = {
+    **dict.fromkeys(("ft", "feet", "foot", "ift"), 0.3048),
+    **dict.fromkeys(("ftus", "usft", "sft"), 1200 / 3937),
+    **{
+        name: metres
+        for short, long, metres in (("", "", 1.0), ("k", "kilo", 1e3), ("c", "centi", 0.01), ("m", "milli", 0.001))
+        for name in (f"{short}m", *(long + word for word in ("metre", "metres", "meter", "meters")))
+    },
+}
+_FORWARDS, _BACKWARDS = ({"e", "east"}, {"n", "north"}), ({"w", "west"}, {"s", "south"})
+_OTHER_ANGLES = {"gon", "grad", "grads", "arcsec", "arcmin", "mmss", "ddmmss", "ddmm"}
+_UNIT_CELL = re.compile(r"|°[nsew]?|(decimal )?deg[a-z_. ]*|dd|rad(ians)?|[kcm]?m|met(re|er)s?|f(ee|oo)?t|px|pixels?")
 _SEA_LEVEL = re.compile(r"m?\.?s\.?l\b|sea|ortho|geoid|egm|navd|agl")
 
 
@@ -53,7 +65,13 @@ class PointFile:
 def read_points(path: Path, kind: Columns, chosen: Sequence[str] | None = None) -> PointFile:
     """`chosen` names the columns of x, y and so on, in place of the usual names."""
     if path.suffix.lower() == ".npy":
-        return PointFile(list(_read_array(path, 2 + max(1, len(kind.others))).T))
+        table = list(_read_array(path, 2 + max(1, len(kind.others))).T)
+        indices = [str(index) for index in range(len(table))]
+        if chosen is not None and not (
+            len(chosen) >= 2 and set(chosen) <= set(indices) and len(chosen) <= len(indices)
+        ):
+            raise BadInput(f"--columns: those of {path} have no names; choose from {', '.join(indices)}")
+        return PointFile([table[int(index)] for index in chosen or indices])
     if chosen is not None and not 2 <= len(chosen) <= 2 + len(kind.others):
         raise BadInput(f"--columns: name x and y, then any others, and at most {2 + len(kind.others)} in all")
     wanted = " and ".join(chosen or (names[0] for names in kind.pairs[0]))
@@ -77,7 +95,13 @@ def read_points(path: Path, kind: Columns, chosen: Sequence[str] | None = None) 
         for index, heading in enumerate(sheet.headings)
         if heading or any(row[index].strip() for row in sheet.rows)
     ]
-    return PointFile([_converted(parsed[i], role, units[role], kind) for role, i in enumerate(places)], columns)
+    numbers = []
+    for role, index in enumerate(places):
+        try:
+            numbers.append(_converted(parsed[index], role, units[role], kind))
+        except ValueError as error:
+            raise BadInput(f"{path}: column {sheet.headings[index]!r}: {error}") from None
+    return PointFile(numbers, columns)
 
 
 def _units(sheet: Sheet, places: list[int]) -> list[str]:
@@ -141,9 +165,21 @@ def _column(path: Path, sheet: Sheet, index: int, role: int, kind: Columns, mark
 
 
 def _converted(values: Floats, role: int, unit: str, kind: Columns) -> Floats:
-    """To degrees or metres, where the heading names another unit."""
-    if role < 2 and kind.in_degrees and unit.startswith("rad"):
-        return np.degrees(values)
+    """To degrees or metres, where the heading names another unit. Raises ValueError with the cause."""
+    words = set(re.findall(r"[a-z]+", unit))
+    if role < 2 and kind.in_degrees:
+        if foreign := sorted(words & _OTHER_ANGLES):
+            raise ValueError(f"{foreign[0]} is not converted; give degrees or radians")
+        if words & _BACKWARDS[role] and not words & _FORWARDS[role]:
+            if (values < 0).any():
+                raise ValueError("counts to the west or south, yet has negative values; give signed degrees alone")
+            values = -values
+        return np.degrees(values) if unit.startswith("rad") else values
+    metres = next((_METRES[word] for word in sorted(words) if word in _METRES), None)
+    if metres == _METRES["ft"] and words & {"us", "survey"}:
+        metres = _METRES["ftus"]
     if role == 2 and kind.third_is_height:
-        return values * _METRES.get(re.split(r"\W", unit)[0], 1.0)
+        return values * (metres or 1.0)
+    if role < 2 and metres and kind.metres_per_unit and not np.isclose(metres, kind.metres_per_unit, rtol=1e-5):
+        return values * (metres / kind.metres_per_unit)  # a plain "ft" is the CRS's own kind of foot
     return values

@@ -153,4 +153,4 @@ def image_size(scene: Mapping[str, Any]) -> tuple[int, int]:
         grid = scene["image_grid" if scene["kind"] == "sicd" else "radar_grid"]
         return grid["samples"], grid["lines"]
     except KeyError as missing:
-        raise BadInput(f"scene: has no {missing}; of a product's entry, give its 'scene'") from None
+        raise BadInput(f"scene: has no {missing}") from None

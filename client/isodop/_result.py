@@ -109,7 +109,7 @@ class Result:
         """
         from isodop._outputs import save
 
-        save(self, Path(path), progress)
+        save(self, Path(path), lambda batch: progress and progress(len(batch)))
 
     def _arrays(self, rows: int) -> Iterator[tuple[range, NDArray[Any]]]:
         return in_batches(self._services, self._question, self._layout.rows, rows)

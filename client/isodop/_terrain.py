@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Literal
@@ -33,7 +34,7 @@ def is_id(source: PathLike) -> bool:
 def terrain_fields(terrain: Terrain | float | None) -> tuple[Json | None, list[Upload]]:
     if terrain is None:
         return None, []
-    if isinstance(terrain, str | os.PathLike):
+    if isinstance(terrain, str | os.PathLike | Mapping):
         raise TypeError("terrain: give a height, or isodop.Terrain(dem, geoid)")
     if not isinstance(terrain, Terrain):
         return {"height": float(terrain)}, []
@@ -42,6 +43,8 @@ def terrain_fields(terrain: Terrain | float | None) -> tuple[Json | None, list[U
     def id_of(source: PathLike) -> str:
         if is_id(source):
             return str(source)
+        if not isinstance(source, str | os.PathLike):
+            raise TypeError("Terrain: takes one GeoTIFF each; join tiles first, as the command does")
         uploads.append(geoid_upload(str(source)) if source in GEOIDS else Upload.of_raster(Path(source)))
         return uploads[-1].id
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -41,6 +42,8 @@ class Tile:
             try:
                 file = rasterio.open(name)
             except RasterioIOError as error:
+                if Path(name).is_dir():
+                    raise BadInput(f"{name}: is a folder; name its tiles, such as {Path(name, '*.tif')}") from None
                 raise BadInput(str(error) if name in str(error) else f"{name}: {error}") from None
             with file:
                 _check(file, name)

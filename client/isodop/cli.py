@@ -3,6 +3,7 @@
 import logging
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,7 +18,9 @@ from isodop.commands.plot import plot
 from isodop.commands.rdr2geo import rdr2geo
 from isodop.commands.serve import serve
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
+)
 for command in (info, evaluate, fit):
     app.command()(command)
 for geometry in (rdr2geo, geo2rdr, offsets):
@@ -26,8 +29,18 @@ for other in (plot, demo, serve):
     app.command()(other)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from isodop_service import __version__
+
+        print(f"isodop {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def isodop() -> None:
+def isodop(
+    _: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None:
     """SAR geometry over HTTP. Without --url, each command runs a private service on this machine."""
 
 
@@ -54,5 +67,6 @@ def main() -> None:
     if sys.argv[1:2] != ["serve"]:  # which has its own ways of logging and stopping
         logging.getLogger("isodop.client").addHandler(logging.StreamHandler())
         for number in (signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, _stop)
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, _stop)
     sys.exit(run(sys.argv[1:]))

@@ -56,6 +56,12 @@ class Command:
         assert (status, errors) == (0, "")
         return printed
 
+    def warns(self, line):
+        status, (_, errors) = run(shlex.split(line)), self.capture.readouterr()
+        assert (status, errors.count("\n")) == (0, 1)
+        assert errors.startswith("isodop: warning: ")
+        return errors
+
     def fails(self, line):
         status, (_, errors) = run(shlex.split(line)), self.capture.readouterr()
         assert status != 0

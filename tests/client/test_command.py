@@ -93,6 +93,21 @@ def test_rdr2geo_of_a_window_and_its_polynomials(command):
     )
 
 
+def test_polynomials_come_with_the_grid_that_their_tiles_count_in(command):
+    line = "geo2rdr grd.xml --height 0 --crs 32632 --spacing 500 --layers line"
+    reply, pixels = json.loads(command(f"{line} --tolerance 0.01")), table(command(f"{line} -o -"))
+    assert reply["crs"] == "EPSG:32632"
+    x, y = np.meshgrid(*(isodop.Axis(**reply["grid"][name]) for name in "xy"))
+    assert_array_equal([x.ravel(), y.ravel()], [pixels["x"], pixels["y"]])
+
+
+def test_a_layer_without_any_value_is_explained(command):
+    Path("swapped.csv").write_text(f"lon,lat,h\n{LAT},{LON},0\n")
+    assert "are x and y swapped" in command.warns("geo2rdr grd.xml --points swapped.csv --layers line,status")
+    warning = command.warns("rdr2geo grd.xml --height 500 -x :3 -y :3 --format int8 -o out.npy")
+    assert "in height: the points are solved, so the values do not fit" in warning
+
+
 def test_one_format_for_all_spares_the_codes(command):
     command(
         "rdr2geo grd.xml --height 5 -x 0 -y 0 --layers lon,height --layers status --format f4,height=int8 -o out.npy"
@@ -182,6 +197,7 @@ def test_a_products_polynomials_are_evaluated_on_its_pixels(command):
 def test_info(command, service):
     assert json.loads(command("info --json")) == service.http.get("/v1/info").json()
     assert service.runtime.build in command("info")
+    assert command("--version") == f"isodop {service.http.get('/v1/info').json()['version']}\n"
 
 
 @pytest.mark.parametrize(
@@ -190,6 +206,11 @@ def test_info(command, service):
         ("geo2rdr grd.xml -o out.tif", "give --dem or --height"),
         ("geo2rdr grd.xml --dem dem.tif -o out.tif", "--geoid: required"),
         ("geo2rdr grd.xml --dem dem.tif --geoid wide.tif -o out.tif", "--geoid: its values run"),
+        ("geo2rdr grd.xml --dem geoid.tif --geoid dem.tif -o out.tif", "are they swapped?"),
+        (f"geo2rdr grd.xml {TERRAIN} --layers line sample -o out.tif", "separate layers by commas"),
+        ("geo2rdr grd.xml --dem . --geoid none -o out.tif", "is a folder; name its tiles"),
+        ("geo2rdr grd.xml --dem dem.tif --geoid egm08 -o out.tif", "egm2008 (Copernicus)"),
+        ("rdr2geo grd.xml --height nan -o out.tif", "finite number"),
         ("geo2rdr grd.xml --dem dem.tif --height 0 -o out.tif", "not both"),
         ("geo2rdr grd.xml --height 0 --geoid egm96 -o out.tif", "go with --dem"),
         ("geo2rdr grd.xml --height 0 -o out.tif", "--spacing: required"),

@@ -194,3 +194,15 @@ def test_keys_and_an_upload_refused_before_its_end(tmp_path, monkeypatch):
 def test_wrong_arguments_are_named(call, words):
     with pytest.raises(isodop.BadInput, match=words):
         call()
+
+
+def test_what_one_method_returns_goes_into_the_next(client, files):
+    corners = isodop.Points([0, 1, 0, 1], [0, 0, 1, 1])
+    fitted = client.fit(corners, [1, 2, 3, 5], x_order=1, y_order=1)
+    assert_allclose(client.evaluate(fitted, corners).to_numpy(), [1, 2, 3, 5])
+    with pytest.raises(isodop.BadInput, match="complex"):
+        client.fit(corners, np.full(4, 1j), x_order=1, y_order=1)
+    (entry,) = isodop.read_product("grd.xml")
+    found = client.rdr2geo(entry, corners, terrain=5, layers=["height", "status"], formats="float32").to_numpy()
+    assert found.dtype == [("height", "<f4"), ("status", "u1")]
+    assert_allclose(found["height"], 5)

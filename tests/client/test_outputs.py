@@ -1,12 +1,14 @@
 """Each type of file, read back by another library than the one that wrote it where there is one."""
 
 import csv
+import io
 import resource
 import signal
 import subprocess
 import sys
 import tracemalloc
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow.parquet
@@ -137,10 +139,34 @@ def test_a_stopped_command_leaves_nothing(cpu_service, tmp_path):
     (tmp_path / "poly.json").write_text('{"coeffs": [[1]]}')
     with relay_to(cpu_service, stalls(1000)) as relay:
         words = [sys.executable, "-m", "isodop", "evaluate", "poly.json", "-x", ":99", "-y", ":99", "-o", "out.npy"]
-        with subprocess.Popen([*words, "--url", relay.url], cwd=tmp_path) as process:
+        with subprocess.Popen(
+            ["nohup", *words, "--url", relay.url], cwd=tmp_path, stdout=subprocess.DEVNULL
+        ) as process:
             wait_until(lambda: relay.windows)
+            process.send_signal(signal.SIGHUP)
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(0.3)
             process.terminate()
     assert (process.returncode, [path.name for path in tmp_path.iterdir()]) == (128 + signal.SIGTERM, ["poly.json"])
+
+
+def test_an_interrupt_inside_gdal_is_not_lost(cpu_client, tmp_path, monkeypatch):
+    class Interrupted(io.FileIO):
+        def write(self, data):
+            signal.raise_signal(signal.SIGINT)
+            return super().write(data)
+
+    monkeypatch.setattr("isodop._gdal.io", SimpleNamespace(FileIO=Interrupted))
+    old = tmp_path / "out.tif"
+    old.write_text("old")
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            cpu_client.evaluate(POLY, isodop.Grid(range(10), range(600))).save(old)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "old")
 
 
 def test_a_geotiff_that_the_disk_cannot_hold_does_not_appear(cpu_service, tmp_path):

@@ -1,6 +1,7 @@
 """Points from CSV as people save it."""
 
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,8 @@ def read(tmp_path):
         "id,lon,lat,height\n,deg,deg,km\nA,12.5,41.75,1.2345\nB,-3.25,-8.125,0.007\n",
         f"lon_deg,lat_deg,Height [ft]\n12.5,41.75,{1234.5 / 0.3048}\n-3.25,-8.125,{7 / 0.3048}\n",
         "lon,lat,height\n12°30'E,41°45'00\"N,1234.5\nW 3.25°,-8 07 30,7\n",
+        f"lon,lat,h (US survey ft)\n12.5,41.75,{1234.5 * 3937 / 1200}\n-3.25,-8.125,{7 * 3937 / 1200}\n",
+        "Lon (E/W),Lat (N/S),h (kilometres)\n12.5,41.75,1.2345\n-3.25,-8.125,0.007\n",
         "site,X,Y,Z,lon,lat,h\nA,4.6e6,1e6,4.2e6,12.5,41.75,1234.5\nB,6.3e6,-3e5,-9e5,-3.25,-8.125,7\n",
     ],
 )
@@ -53,6 +56,12 @@ def test_the_crs_or_the_user_picks_among_columns(read):
     assert_array_equal(read(text).numbers, [[1], [2]])
     assert_array_equal(read(text, PROJECTED).numbers, [[3e5], [4e6]])
     assert_array_equal(read(text, chosen=["LAT", "lon", "elevation"]).numbers, [[2], [1], [55]])
+
+
+def test_a_heading_may_count_to_the_west_or_in_kilometres(read):
+    assert_array_equal(read("Longitude (°W),Latitude (deg S)\n70.5,33\n").numbers, [[-70.5], [-33]])
+    in_metres = replace(PROJECTED, metres_per_unit=1.0)
+    assert_array_equal(read("Easting (km),Northing (m)\n300.5,4e6\n", in_metres).numbers, [[300_500], [4e6]])
 
 
 def test_a_site_without_a_position_keeps_its_row(read):
@@ -73,6 +82,8 @@ def test_a_site_without_a_position_keeps_its_row(read):
         ("lon;lat;height\n12;41;1,234\n", "line 2, column 'height': '1,234' may mean 1.234 or 1234"),
         ("lon;lat;height\n12,5;41,5;1.234\n", "'1.234' may mean"),
         ("title\n\nlon,lat\n1,2\n\n1,about 2\n", "line 6, column 'lat': 'about 2' is not a number"),
+        ("lon (°W),lat\n-70,2\n", "counts to the west or south, yet has negative values"),
+        ("lon (dd.mmss),lat\n12.3015,2\n", "mmss is not converted"),
         ("lon,lat\n1,1e999\n", "is not a number"),
         ("x,y\n300000,4000000\n", "is no longitude; for other coordinates give --crs"),
         ("lon,lat\n41 N,12 E\n", "one of E and W"),
@@ -104,9 +115,10 @@ def test_other_columns_pass_through_as_text(command):
 def test_points_without_heights_take_them_from_the_terrain(command):
     x, y = Transformer.from_crs(4326, 32632, always_xy=True).transform(LON, LAT)
     Path("sites.csv").write_text(f"E,N,elevation\n{x},{y},12\n")
-    np.save("sites.npy", [[x, y]])
+    np.save("sites.npy", [[x, y, 12]])
     line = "geo2rdr grd.xml --crs EPSG:32632 --layers height --points"
     assert "no column of heights above the ellipsoid" in command.fails(f"{line} sites.csv")
-    for name in ("sites.csv", "sites.npy"):
+    assert "heights of their own; leave out --height" in command.fails(f"{line} sites.npy --height 0")
+    for name in ("sites.csv", "sites.npy --columns 0,1"):
         printed = command(f"{line} {name} --dem dem.tif --geoid geoid.tif")
         assert float(printed.rpartition(",")[2]) == pytest.approx(300 + world.UNDULATION, abs=1e-3)

@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from isodop._download import rows_in
 from isodop._errors import BadInput
 from isodop._files import whole_or_nothing
+from isodop._interrupts import interruptible_between
 from isodop._layout import Layout
 from isodop._result import Result
 
 Batches = Iterable[tuple[range, NDArray[Any]]]
 """Rows, counted from the file's first, with their stored numbers."""
-Progress = Callable[[int], object] | None
+Watch = Callable[[NDArray[Any]], object]
+"""Called with each batch once it is written."""
 Writer = Callable[[Path, Layout, Batches], None]
 
 TILE = 256
@@ -45,18 +47,17 @@ def chunk_shape(layout: Layout) -> tuple[int, ...]:
     return tuple(max(1, min(pair)) for pair in zip(layout.shape, most, strict=True))
 
 
-def batches_of(result: Result, progress: Progress = None, multiple: int = 1) -> Batches:
+def batches_of(result: Result, watch: Watch, multiple: int = 1) -> Batches:
     """`multiple` makes each batch whole tiles, so that none is compressed twice."""
     size = max(1, rows_in(_BATCH_BYTES, result._question) // multiple) * multiple
     first = result._layout.rows.start
     for rows, array in result._arrays(size):
         yield range(rows.start - first, rows.stop - first), array
-        if progress:
-            progress(len(rows))
+        watch(array)
 
 
-def save(result: Result, path: Path, progress: Progress) -> None:
+def save(result: Result, path: Path, watch: Watch) -> None:
     write, layout = writer_for(path), result._layout
     multiple = chunk_shape(layout)[0] if _MODULES[path.suffix.lower()] in _TILED else 1
-    with whole_or_nothing(path) as draft:
-        write(draft, layout, batches_of(result, progress, multiple))
+    with whole_or_nothing(path) as draft, interruptible_between(batches_of(result, watch, multiple)) as batches:
+        write(draft, layout, batches)

@@ -2,16 +2,19 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import typer
+from numpy.typing import NDArray
 
 from isodop._errors import BadInput
 from isodop._files import check_destination, whole_or_nothing
+from isodop._formats import is_missing
 from isodop._json import Json
-from isodop._outputs import batches_of, writer_for
+from isodop._outputs import batches_of, save, writer_for
 from isodop._point_files import PointFile
 from isodop._result import Result
 
@@ -48,16 +51,31 @@ def deliver_json(reply: Json, output: Path | None) -> None:
         draft.write_text(text + "\n")
 
 
-def deliver(result: Result, output: Path | None, points: PointFile | None = None) -> None:
+def warn(message: str) -> None:
+    print(f"isodop: warning: {message}", file=sys.stderr)
+
+
+def deliver(result: Result, output: Path | None, points: PointFile | None, why_empty: Callable[[], str]) -> None:
+    """A layer with no value at all is most often a mistake, so it gets a warning."""
     if points:
         result = replace(result, _layout=replace(result._layout, passed_through=points.columns))
-    if output is None or _is_printed(output):
-        from isodop._outputs.csv import write_to
+    empty = result.formats
+    has_bar = sys.stderr.isatty() and not _is_printed(output)
+    label = output.name if output else None
+    with typer.progressbar(length=result.shape[0], label=label, file=sys.stderr, hidden=not has_bar) as bar:
 
-        write_to(sys.stdout.buffer, result._layout, batches_of(result))
-        sys.stdout.flush()
-    elif sys.stderr.isatty():
-        with typer.progressbar(length=result.shape[0], label=output.name, file=sys.stderr) as bar:
-            result.save(output, progress=bar.update)
-    else:
-        result.save(output)
+        def watch(batch: NDArray[Any]) -> None:
+            bar.update(len(batch))
+            for name, values in result._layout.by_layer(batch).items():
+                if name in empty and not is_missing(values, empty[name]).all():
+                    del empty[name]
+
+        if output is None or _is_printed(output):
+            from isodop._outputs.csv import write_to
+
+            write_to(sys.stdout.buffer, result._layout, batches_of(result, watch))
+            sys.stdout.flush()
+        else:
+            save(result, output, watch)
+    if empty and result.shape[0]:
+        warn(f"no point has a value in {', '.join(empty)}: {why_empty()}")

@@ -1,5 +1,6 @@
 """`isodop evaluate`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ import typer
 
 from isodop._errors import BadInput
 from isodop._json import Json
+from isodop._layout import PIXEL_AXES
 from isodop._point_files import PLANE
 from isodop._products import read_json
 from isodop.commands import options as o
@@ -57,7 +59,10 @@ def evaluate(
     file = point_file(points, columns, PLANE, samples=samples, lines=lines)
     domain, stored = pixels(scene, samples, lines, file), o.parse_formats(formats, names, [])
     with o.connect(urls, connections) as client:
-        deliver(client.evaluate(chosen, domain, formats=stored, math="fast" if fast else "precise"), output, file)
+        result = client.evaluate(chosen, domain, formats=stored, math="fast" if fast else "precise")
+        if scene is not None:
+            result = replace(result, _layout=replace(result._layout, axis_names=PIXEL_AXES))
+        deliver(result, output, file, lambda: "the results are not finite, or do not fit their --format")
 
 
 def _saved_layers(path: Path) -> list[Json] | None:
@@ -71,6 +76,8 @@ def _saved_layers(path: Path) -> list[Json] | None:
             saved = [{"poly": poly}]
         case {"poly": _}:
             saved = [saved]
+        case {"shape": _, "layers": _}:
+            raise BadInput(f"{path}: holds tiles, each valid in its own part of a grid; save one's poly, and give that")
         case {"layers": layers}:
             saved = layers
     if not (

@@ -1,5 +1,6 @@
 """`isodop geo2rdr`."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -50,6 +51,7 @@ def geo2rdr(
     connections: o.Connections = 1,
 ) -> None:
     """From the ground to an image's pixels: a lookup table. The layers are line and sample by default."""
+    from isodop._boxes import metres_per_unit
     from isodop._map_grids import dem_under_image, map_grid
     from isodop._reach import ANY_HEIGHT, ground_of_map, ground_of_pixels
 
@@ -60,7 +62,8 @@ def geo2rdr(
     if crs and parse_crs(crs).is_compound:
         raise BadInput("--crs: has a vertical datum, but heights here are above the ellipsoid; give a horizontal CRS")
     map_crs, steps = horizontal_crs(crs or "EPSG:4326"), _steps(spacing)
-    file = point_file(points, columns, LON_LAT if map_crs.is_geographic else PROJECTED, spacing=spacing, bounds=bounds)
+    kind = LON_LAT if map_crs.is_geographic else replace(PROJECTED, metres_per_unit=metres_per_unit(map_crs))
+    file = point_file(points, columns, kind, spacing=spacing, bounds=bounds)
     domain: Domain | None = Points(*file.numbers) if file else None
     terrain.check_enough(domain)
     with o.connect(urls, connections) as client:

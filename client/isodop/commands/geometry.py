@@ -4,8 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from isodop._client import DEFAULT_LAYERS
+from isodop._domains import domain_fields
 from isodop._errors import BadInput
+from isodop._json import Json
 from isodop._layers import GEOMETRY_LAYERS
 from isodop._point_files import PointFile
 from isodop._result import Result
@@ -15,6 +19,9 @@ from isodop.commands.terrain import TerrainOptions
 
 if TYPE_CHECKING:
     from isodop._boxes import Box
+
+_PROBES = 1000
+_FAR_FROM_THE_IMAGE = ("outside the orbit", "wrong side", "no line of sight", "beyond the pixel model")
 
 
 class GeometryOutput:
@@ -51,6 +58,25 @@ class GeometryOutput:
         with terrain.cut(needed, self.layers) as surface:
             result = compute(terrain=surface, layers=self.layers, formats=self.formats)
             if self.tolerances:
-                deliver_json(result.to_polynomials(self.tolerances, height_term=self.height_term), self.path)
+                reply = result.to_polynomials(self.tolerances, height_term=self.height_term)
+                deliver_json(_place_of(result) | reply, self.path)
             else:
-                deliver(result, self.path, points)
+                deliver(result, self.path, points, lambda: _why_empty(compute(terrain=surface, layers="status")))
+
+
+def _place_of(result: Result) -> Json:
+    """Tiles count in a grid that the command may have chosen itself."""
+    layout = result._layout
+    return domain_fields(layout.domain)[0] | ({"crs": layout.crs} if layout.crs else {})
+
+
+def _why_empty(status: Result) -> str:
+    """By the middle row of a grid, or the first points."""
+    rows = status.shape[0]
+    probe = status.window(rows // 2, rows // 2 + 1) if len(status.shape) == 2 else status.window(0, min(rows, _PROBES))
+    code = np.bincount(probe.to_numpy().ravel()).argmax()
+    if not code:
+        return "the points are solved, so the values do not fit their --format, or need more of the DEM around them"
+    cause = GEOMETRY_LAYERS["status"].codes[code]
+    hint = "; are x and y swapped, or in another CRS?" if status._layout.crs and cause in _FAR_FROM_THE_IMAGE else ""
+    return f'their status is "{cause}"{hint}'

@@ -1,5 +1,6 @@
 """The terrain that a command's options describe, cut to the part that is needed."""
 
+import math
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 from isodop._domains import Domain, Points
 from isodop._errors import BadInput
 from isodop._geoids import GEOIDS, find_geoid
+from isodop._layers import GEOMETRY_LAYERS
 from isodop._terrain import Terrain
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 _MARGIN_METRES = 1000
 _MASK_MARGIN_METRES = 30_000  # layover and shadow depend on the ground around a point
+_FINE_METRES, _COARSE_METRES = 1000, 1500  # pixels that only a DEM has, and those of the finest global geoids
 _GEOID_CHOICES = "give --geoid a file, egm96 (SRTM), egm2008 (Copernicus), or none for heights above the ellipsoid"
 
 
@@ -35,6 +38,8 @@ class TerrainOptions:
             raise BadInput("give --dem or --height, not both")
         if not self.dem and (self.geoid not in (None, "none") or self.fill_height is not None):
             raise BadInput("--geoid and --fill-height go with --dem; --height and points' heights are ellipsoidal")
+        if not all(math.isfinite(height or 0) for height in (self.height, self.fill_height)):
+            raise BadInput("--height and --fill-height take a finite number")
         if self.interpolation not in ("bilinear", "bicubic"):
             raise BadInput("--interpolation: give bilinear or bicubic")
         if self.geoid and self.geoid.lower() in ("none", *GEOIDS):
@@ -48,6 +53,11 @@ class TerrainOptions:
 
     def check_enough(self, domain: Domain | None) -> None:
         if self.dem or self.height is not None:
+            if isinstance(domain, Points) and domain.z is not None:
+                raise BadInput(
+                    f"the points have heights of their own; leave out {'--dem' if self.dem else '--height'} to use "
+                    "them, or name only x and y with --columns"
+                )
             return
         if not isinstance(domain, Points):
             raise BadInput("give --dem or --height: where a pixel lies depends on the height of the ground")
@@ -71,7 +81,11 @@ class TerrainOptions:
             geoid: Path | str | None = self.geoid
             if self.geoid not in (None, "none"):
                 named = GEOIDS.get(self.geoid)
+                if not named and self.geoid.isalnum() and not Path(self.geoid).exists():
+                    raise BadInput(f"--geoid: there is no {self.geoid!r}; {_GEOID_CHOICES}")
                 source = Tile.open(str(find_geoid(self.geoid)) if named else self.geoid)
+                if source.pixel_metres < _FINE_METRES and dem.tiles[0].pixel_metres > _COARSE_METRES:
+                    raise BadInput(f"--geoid: {source.name} is far finer than the DEM {self.dem[0]}; are they swapped?")
                 geoid = Mosaic([source], dem.box).write(Path(folder, "geoid.tif"), named.tags if named else None)
             try:
                 yield Terrain(
@@ -95,6 +109,8 @@ class TerrainOptions:
 
 
 def dem_tiles(dem: list[str] | None, further: list[str]) -> list[str]:
+    if strays := [word for word in further if word.strip(",") in GEOMETRY_LAYERS and not Path(word).exists()]:
+        raise BadInput(f"{strays[0]}: an argument too many; separate layers by commas, with no spaces")
     if further and not dem:
         raise BadInput(f"{further[0]}: an argument too many")
     return [*(dem or ()), *further]
