@@ -10,10 +10,18 @@ constexpr double SECOND_ECCENTRICITY2 = ECCENTRICITY2 / (1 - ECCENTRICITY2);
 // Metres from the ellipsoid, within which one step of Bowring's method is good to 0.02 mm, and two are.
 constexpr double ONE_STEP_HEIGHT = 50e3, MOST_HEIGHT = 1e6;
 
+// Of curvature, along the parallel: a / sqrt(1 - q), for q = e^2 sin^2(lat). The series is exact in float64, and its
+// two halves take half as long as a root and a division.
+INLINE Real transverse_radius_at(const Real& q) {
+  constexpr double a = SEMI_MAJOR;
+  Real q2 = q * q;
+  return fma(series(q2, a / 2, a * 5 / 16, a * 63 / 256), q, series(q2, a, a * 3 / 8, a * 35 / 128, a * 231 / 1024));
+}
+
 struct Geodetic {
   Real3 normal;
   Real height;
-  Real transverse_radius;  // of curvature, along the parallel
+  Real transverse_radius;
 };
 
 // Bowring's method. The normal at (x, y, z) is a multiple of (x * across, y * across, along).
@@ -28,8 +36,8 @@ INLINE Geodetic to_geodetic(const Real3& position) {
     along = fma(sine * sine, sine * (SECOND_ECCENTRICITY2 * SEMI_MINOR), position.z);
     scale = inverse_root(fma(across * across, axis_distance2, along * along));
     Real3 normal{position.x * (across * scale), position.y * (across * scale), along * scale};
-    Real flatness = fma(normal.z * -ECCENTRICITY2, normal.z, Real(1.0)), radius = inverse_root(flatness) * SEMI_MAJOR;
-    return Geodetic{normal, fma(-radius, flatness, dot(normal, position)), radius};
+    Real q = square(normal.z) * ECCENTRICITY2, radius = transverse_radius_at(q);
+    return Geodetic{normal, fma(radius, q - 1.0, dot(normal, position)), radius};
   };
   Geodetic place = improved();
   Mask far = abs(place.height) > ONE_STEP_HEIGHT;
@@ -37,7 +45,7 @@ INLINE Geodetic to_geodetic(const Real3& position) {
 }
 
 INLINE Real3 to_ecef(const Real3& normal, const Real& height) {
-  Real radius = inverse_root(fma(normal.z * -ECCENTRICITY2, normal.z, Real(1.0))) * SEMI_MAJOR;
+  Real radius = transverse_radius_at(square(normal.z) * ECCENTRICITY2);
   return {normal.x * (radius + height), normal.y * (radius + height),
           normal.z * fma(radius, Real(1 - ECCENTRICITY2), height)};
 }
