@@ -7,11 +7,12 @@ from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
+from isodop_service import limits
 from isodop_service.bodies import hang_up
 from isodop_service.encodings.base import Chunk, Encoder
 from isodop_service.exchange import Exchange, exchange_of
@@ -31,13 +32,16 @@ class BatchResponse(Response):
 
     def __init__(self, encoder: Encoder, runtime: Runtime) -> None:
         self._encoder, self._runtime = encoder, runtime
-        batches = encoder.batches()
-        self._first = [encoder.head(), *encoder.encode(next(batches))]
+        batches, job = encoder.batches(), encoder.job
+        # A small reply is computed whole, or its later batches would queue behind those of the streams.
+        is_small = len(encoder.rows) * job.domain.row_points * len(job.formats) <= limits.SMALL_VALUES
+        at_once = islice(batches, limits.SMALL_BATCHES if is_small else 1)
+        self._first = [encoder.head(), *chain.from_iterable(map(encoder.encode, at_once))]
         self._second = list(islice(batches, 1))
         self._rest = batches
         self._ahead: deque[Future[list[Chunk]]] = deque()
         size = encoder.size() if self._second else sum(map(len, self._first)) + len(encoder.tail)
-        headers = {"Isodop-Build": runtime.build, "Isodop-Shape": json.dumps(encoder.job.domain.shape)}
+        headers = {"Isodop-Build": runtime.build, "Isodop-Shape": json.dumps(job.domain.shape)}
         if size is not None:
             headers["Content-Length"] = str(size)
         self.status_code, self.media_type, self.background = 200, encoder.media_type, None

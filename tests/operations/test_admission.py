@@ -1,4 +1,5 @@
 import json
+import threading
 from contextlib import ExitStack
 
 import numpy as np
@@ -73,6 +74,17 @@ def test_small_requests_and_probes_pass_full_lanes(tight):
         assert http.post("/v1/poly2d/fit", json=line).is_success
         assert http.post("/v1/rdr2geo", json=RDR2GEO_EXAMPLE).is_success
         assert tight.is_ready()
+
+
+def test_a_small_request_of_several_batches_does_not_queue_behind_the_batches_of_streams(service):
+    streams_end = threading.Event()
+    for _ in range(3 * service.runtime.settings.max_jobs):
+        service.runtime.batch_threads.submit(streams_end.wait)
+    try:
+        request = ramp(limits.SMALL_BATCHES, batch_rows=1)
+        assert is_ramp(service.http.post(EVALUATE + ".npy", json=request, timeout=60).content, limits.SMALL_BATCHES)
+    finally:
+        streams_end.set()
 
 
 def test_every_kind_of_large_work_needs_a_place(tight):
