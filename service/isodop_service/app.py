@@ -18,11 +18,11 @@ def create_app(runtime: Runtime) -> FastAPI:
         license_info={"name": "Apache-2.0", "identifier": "Apache-2.0"},
         redoc_url=None,
         separate_input_output_schemas=False,
-        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # `Observe` does that work
     )
     app.state.runtime = runtime
     for routes in (poly2d, geometry, products, point_sets, rasters, service):
-        app.include_router(routes.router)
+        app.router.routes.extend(routes.router.routes)  # `include_router` would match every request twice
     if runtime.settings.keys:
         app.add_middleware(RequireKeys, runtime.settings)
     app.add_middleware(Observe, runtime.metrics)

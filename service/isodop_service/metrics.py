@@ -1,6 +1,7 @@
 """What one worker counts, and Prometheus's text for the samples of any number of them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Metric, ProcessCollector, generate_latest
 
@@ -20,15 +21,16 @@ class Metrics:
         self._backend, self._admission, self._worker = backend, admission, str(worker)
         self._registry = CollectorRegistry()
         self._process = ProcessCollector(registry=None)
-        self._requests = self._counter("requests", "Requests that have ended.", "route", "method", "status")
-        self._unfinished = self._counter("unfinished_replies", "Replies that did not reach their end.", "outcome")
-        self._points = self._counter("points", "Points computed.", "route")
-        self._received = self._counter("received_bytes", "Bytes of request bodies.", "route")
-        self._sent = self._counter("sent_bytes", "Bytes of reply bodies.", "route")
-        self._stages = self._counter("stage_seconds", "Time spent in each stage of a request.", "route", "stage")
-        self._durations = Histogram(
+        self._requests = self._counters("requests", "Requests that have ended.", "route", "method", "status")
+        self._unfinished = self._counters("unfinished_replies", "Replies that did not reach their end.", "outcome")
+        self._points = self._counters("points", "Points computed.", "route")
+        self._received = self._counters("received_bytes", "Bytes of request bodies.", "route")
+        self._sent = self._counters("sent_bytes", "Bytes of reply bodies.", "route")
+        self._stages = self._counters("stage_seconds", "Time spent in each stage of a request.", "route", "stage")
+        durations = Histogram(
             "isodop_request_seconds", "From headers to last byte.", ["route"], registry=self._registry, buckets=_SECONDS
         )
+        self._durations = cache(durations.labels)
         self.stalls = self._counter("stalled_connections", "Connections dropped because nothing moved.")
         backend.cache_droppers.append(self._counter("gpu_memory_shortages", "Times that GPU memory ran out.").inc)
         self._running = self._gauge("jobs_running", "Requests that hold a place in a lane.", "lane")
@@ -50,15 +52,15 @@ class Metrics:
         received: int,
         sent: int,
     ) -> None:
-        self._requests.labels(route, method, status).inc()
-        self._durations.labels(route).observe(seconds)
+        self._requests(route, method, status).inc()
+        self._durations(route).observe(seconds)
         if outcome != "complete":
-            self._unfinished.labels(outcome).inc()
+            self._unfinished(outcome).inc()
         for counter, amount in ((self._points, exchange.points), (self._received, received), (self._sent, sent)):
             if amount:
-                counter.labels(route).inc(amount)
+                counter(route).inc(amount)
         for stage, spent in exchange.seconds.items():
-            self._stages.labels(route, stage).inc(spent)
+            self._stages(route, stage).inc(spent)
 
     def samples(self) -> list[Sample]:
         self._read_gauges()
@@ -81,8 +83,12 @@ class Metrics:
             if family.name == "process_resident_memory_bytes":
                 self._resident.labels(worker).set(family.samples[0].value)
 
-    def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
-        return Counter(f"isodop_{name}", meaning, labels, registry=self._registry)
+    def _counter(self, name: str, meaning: str) -> Counter:
+        return Counter(f"isodop_{name}", meaning, registry=self._registry)
+
+    def _counters(self, name: str, meaning: str, *labels: str) -> Callable[..., Counter]:
+        """A counter for each set of the labels' values. Finding one afresh costs more than counting with it."""
+        return cache(Counter(f"isodop_{name}", meaning, labels, registry=self._registry).labels)
 
     def _gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
         return Gauge(f"isodop_{name}", meaning, ["worker", *labels], registry=self._registry)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from isodop_service import problems
@@ -67,6 +68,9 @@ def _add_service_refusals(method: str, operation: dict[str, Any]) -> None:
 
 def install(app: FastAPI) -> None:
     generate = app.openapi
+    for route in app.routes:
+        if isinstance(route, APIRoute):
+            route.operation_id = route.operation_id or route.name
 
     def with_body_schemas() -> dict[str, Any]:
         document = generate()
