@@ -17,7 +17,9 @@ BACKENDS ?= cpu$(if $(CUDA),$(comma)cuda)
 serve: $(VENV)/.serve
 	$(BIN)/isodop serve --host $(HOST) --port $(PORT)
 
+# Tests start dozens of processes, and under PYTHONDONTWRITEBYTECODE each would compile the source again.
 test: lint
+	$(BIN)/python -m compileall -q client gpu service
 	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadfile --backends $(BACKENDS)
 
 lint: $(VENV)/.dev

@@ -17,7 +17,7 @@ from tests.operations.harness import COLUMNS, EVALUATE, is_ramp, points_file, ra
 from tests.support.calls import refusal
 from tests.support.servers import wait_until
 
-WORKERS = 3
+WORKERS = 2
 GIB = 2**30
 
 
