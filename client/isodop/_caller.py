@@ -152,7 +152,11 @@ class Caller:
     def _refusal(self, reply: HTTPResponse) -> Error:
         text = reply.read(_PROBLEM_BYTES)
         with suppress(ValueError, KeyError, TypeError):
-            return error_for(reply.status, str(json.loads(text)["detail"]))
+            detail = str(json.loads(text)["detail"])
+            if reply.status == 401:
+                detail += f"; the key for {self.endpoint.url} is taken from ISODOP_API_KEY, or a Client's api_key"
+            if not (reply.status == 404 and detail.endswith(": Not Found")):  # a route is missing, and not an id
+                return error_for(reply.status, detail)
         foreign = error_for(reply.status, f"{self.endpoint.url} answered {reply.status} {reply.reason}")
         return ConnectionFailed(f"{foreign}; is isodop there?", reply.status) if reply.status == 404 else foreign
 

@@ -103,7 +103,10 @@ def _draw_values(axes: Axes, panel: Panel) -> None:
     if unit == "rad" or (not unit and "phase" in panel.name.lower()):
         values, colours, low, high = (values + np.pi) % (2 * np.pi) - np.pi, "twilight", -np.pi, np.pi
     elif panel.name in ("heading", "los_azimuth", "lon") and high - low > 180:
-        colours = "twilight"
+        if np.ptp(turned := finite % 360) < 180:  # a narrow span across the seam
+            values, low, high = values % 360, turned.min(), turned.max()
+        else:
+            colours = "twilight"
     elif panel.name == "simulated_amplitude":
         low, high = np.percentile(finite, (1, 99))  # a few slopes are far brighter or darker than the rest
     elif low < 0 < high and panel.name.endswith(("_offset", "_difference", "_baseline")):

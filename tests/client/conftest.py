@@ -1,4 +1,5 @@
 import shlex
+import shutil
 from dataclasses import dataclass
 
 import pytest
@@ -29,18 +30,20 @@ def cpu_client(cpu_service):
 
 
 @pytest.fixture(scope="session")
-def annotations():
-    return {"grd.xml": world.GRD.xml(), "slc.xml": world.SLC.xml(), "second.xml": world.SECOND_PASS.xml()}
+def originals(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("originals")
+    for name, annotation in {"grd.xml": world.GRD, "slc.xml": world.SLC, "second.xml": world.SECOND_PASS}.items():
+        (folder / name).write_bytes(annotation.xml())
+    world.write_dem(folder / "dem.tif")
+    world.write_wide_dem(folder / "wide.tif")
+    world.write_geoid(folder / "geoid.tif")
+    return folder
 
 
 @pytest.fixture
-def files(tmp_path, monkeypatch, annotations):
+def files(tmp_path, monkeypatch, originals):
     """The working folder, with three annotation files, dem.tif, wide.tif and geoid.tif in it."""
-    for name, content in annotations.items():
-        (tmp_path / name).write_bytes(content)
-    world.write_dem(tmp_path / "dem.tif")
-    world.write_wide_dem(tmp_path / "wide.tif")
-    world.write_geoid(tmp_path / "geoid.tif")
+    shutil.copytree(originals, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 

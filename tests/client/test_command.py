@@ -254,6 +254,10 @@ def test_a_failure_is_one_line_and_writes_nothing(cpu_command, files, line, word
     assert {path: path.read_bytes() for path in files.iterdir()} == before
 
 
+def test_a_url_with_a_wrong_path_is_named(cpu_command, cpu_service):
+    assert f"{cpu_service.url}/v1 answered 404" in cpu_command.fails(f"info --url {cpu_service.url}/v1")
+
+
 def test_the_process_fails_with_a_status_and_no_traceback():
     with dead_url() as url:
         done = subprocess.run([sys.executable, "-m", "isodop", "info", "--url", url], capture_output=True, text=True)

@@ -57,6 +57,14 @@ def test_any_geotiff_is_drawn_whatever_its_bands_are_called(cpu_command, drawn):
     assert [text.get_text() for text in drawn[r"$\frac$"].texts] == ["no value"]
 
 
+def test_longitude_is_drawn_unbroken_across_the_antimeridian(cpu_command, drawn):
+    with rasterio.open("dem.tif", "r+") as file:
+        file.descriptions = ["lon"]
+        file.write(np.resize([179.5, -179.5], file.shape), 1)
+    cpu_command("plot dem.tif")
+    assert drawn["lon"].images[0].get_clim() == (179.5, 180.5)
+
+
 def test_the_demo_and_the_readmes_picture(cpu_command, drawn, monkeypatch):
     from matplotlib.image import imread
 

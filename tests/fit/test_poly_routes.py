@@ -8,6 +8,8 @@ import pytest
 from benchmarks import scene
 from tests.support.calls import fetch, refusal
 from tests.support.geotiff import centred_at, upload_raster
+from tests.support.sentinel1_files import Annotation
+from tests.support.sicd_files import Sicd
 
 RDR2GEO, GEO2RDR, OFFSETS = "/v1/rdr2geo", "/v1/geo2rdr", "/v1/offsets"
 PIXELS = {"x": {"start": 3, "step": 24, "count": 901}, "y": {"step": 5, "count": 301}}
@@ -94,6 +96,23 @@ def test_geo2rdr_takes_the_grids_own_coordinates(http, crs, x, y):
     request = {"scene": scene.REFERENCE, "terrain": LEVEL, "crs": crs, "grid": {"x": x, "y": y}}
     layers = checked(http, GEO2RDR, request, {"line": 1e-3, "sample": 1e-3})
     assert [(len(layer["tiles"]), layer["unsolved"]) for layer in layers.values()] == [(1, 0)] * 2
+
+
+@pytest.mark.parametrize("product", [Annotation.grd(lines=3000, samples=900), Sicd()], ids=["ground range", "SICD"])
+def test_the_other_kinds_of_scene(http, product):
+    read = http.post("/v1/products/read", content=product.xml()).json()["scenes"][0]["scene"]
+    size = read.get("radar_grid") or read["image_grid"]
+    pixels = {"x": {"step": size["samples"] / 60, "count": 60}, "y": {"step": size["lines"] / 200, "count": 200}}
+    request = {"scene": read, "terrain": LEVEL, "grid": pixels}
+    assert checked(http, RDR2GEO, request, {"lon": 1e-7, "lat": 1e-7})["lon"]["unsolved"] == 0
+    ground = fetch(http, RDR2GEO, request)
+    around = {
+        axis: {"values": np.linspace(ground[name].min(), ground[name].max(), 70).tolist()}
+        for axis, name in (("x", "lon"), ("y", "lat"))
+    }
+    assert (
+        checked(http, GEO2RDR, {**request, "grid": around}, {"line": 0.01, "sample": 0.1})["line"]["unsolved"] < 70**2
+    )
 
 
 def test_longitude_is_continuous_across_the_antimeridian(http):
