@@ -28,10 +28,13 @@ _ORBIT_BODY = """A precise or restituted orbit file (`.EOF`), zipped or not. For
 async def _read_body(request: Request, read: Callable[[products.Source], Model]) -> Response:
     runtime = runtime_of(request)
     await admit_upload(request)
-    with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(runtime.settings.data_dir)) as file:
+    file = SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(runtime.settings.data_dir))  # noqa: SIM115
+    try:
         await copy_upload(request, file.write)
         with exchange_of(request.scope).timing("parse"):
             reply = await runtime.off_loop_in_time(lambda: read(file).model_dump_json(exclude_none=True))
+    finally:
+        await runtime.off_loop(file.close)  # freeing gigabytes of a file would hold up the event loop
     return Response(reply, media_type="application/json")
 
 
