@@ -39,9 +39,11 @@ INLINE bool has_heights(const Domain& domain) { return domain.list && domain.col
 
 // One column of the list, for the points from `first` on. Lanes outside the launch repeat its nearest point.
 INLINE Real listed(const Domain& domain, int first, int column) {
-  return from_lanes([&](int lane) INLINE_LAMBDA {
-    return domain.list[(long long)clamp(first + lane, 0, domain.count - 1) * domain.columns + column];
-  });
+  const double* values = domain.list + column;
+  long long width = domain.columns;
+  if (first >= 0 && first + LANES <= domain.count)
+    return from_lanes([&](int lane) INLINE_LAMBDA { return values[first * width + lane * width]; });
+  return from_lanes([&](int lane) INLINE_LAMBDA { return values[clamp(first + lane, 0, domain.count - 1) * width]; });
 }
 
 // x and y of the launch's points from `first` on. x is NaN where a point has no value.
