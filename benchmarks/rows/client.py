@@ -10,7 +10,7 @@ from benchmarks.figures import Figure, Target
 from benchmarks.peers.raw_socket import transfer_ms
 from benchmarks.rows.wire import same_values
 from benchmarks.serving import serve
-from benchmarks.timing import median_ms
+from benchmarks.timing import alternating_ms, median_ms
 from isodop_gpu.cpu import usable_cores
 
 
@@ -24,7 +24,7 @@ def beside_bare_reader(bench: Bench) -> Iterator[Figure]:
     request, within_a_tenth = scene.poly2d_request(5, bench.bursts), Target(ratio=1 / 1.1)
     with isodop.Client(bench.service.url) as client, bench.service.connect() as connection:
         result, bare = client.evaluate(scene.poly(5), _burst(bench)), partial(connection.npy, POLY2D, request)
-        ours, theirs = median_ms(result.to_numpy), median_ms(bare)
+        ours, theirs = alternating_ms(result.to_numpy, bare)
         note = same_values(result.to_numpy(), bench.compute(POLY2D, request))
     target = bench.target(cpu=within_a_tenth, cuda=within_a_tenth)
     yield Figure("client, one connection", ours, "bare reader", theirs, target, note)
