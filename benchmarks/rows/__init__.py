@@ -11,6 +11,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "vandermonde": poly2d.beside_vandermonde,
     "transforms": poly2d.beside_array_operations,
     "geometry": geometry.kernels,
+    "options": geometry.options,
     "isce3-topo": geometry.beside_topo,
     "isce3-geo2rdr": geometry.beside_geo2rdr,
     "sarsen": geometry.beside_sarsen,

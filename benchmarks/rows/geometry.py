@@ -39,6 +39,20 @@ def kernels(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{name}, points solved", 100 * float(solved.mean()), target=target, note=note, unit="%")
 
 
+def options(bench: Bench) -> Iterator[Figure]:
+    """What other layers and terrains cost the rdr2geo kernel on a tenth of the burst, beside the defaults."""
+    request = scene.rdr2geo_request(bench.dem, bench.bursts / 10)
+    plain = bench.device_ms(bench.kernel(RDR2GEO, request))
+    for name, change in (
+        ("a constant height", {"terrain": {"height": 100}}),
+        ("bicubic", {"terrain": {**request["terrain"], "interpolation": "bicubic"}}),
+        ("local_incidence", {"layers": ["local_incidence"]}),
+        ("layover_shadow", {"layers": ["layover_shadow"]}),
+        ("all off the DEM", {"grid": {**request["grid"], "x": {"start": 30_000, "count": scene.SAMPLES}}}),
+    ):
+        yield Figure(f"rdr2geo, {name}", bench.device_ms(bench.kernel(RDR2GEO, request | change)), "defaults", plain)
+
+
 def _part(bench: Bench) -> Json:
     """The rdr2geo request for the middle fifth of the burst, as a scene of its own: what the slow peers are given."""
     lines, grid = max(_FEWEST_LINES, round(_PART_LINES * bench.bursts)), scene.REFERENCE["radar_grid"]
