@@ -1,5 +1,6 @@
-"""The CUDA back end. Each thread has a stream of its own, so one batch is copied while the next is computed."""
+"""The CUDA back end. Threads are dealt to a few streams, so one batch is copied while the next is computed."""
 
+import itertools
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from isodop_gpu.modules import Module
 from isodop_gpu.structs import Struct
 
 _BLOCK_THREADS = 128  # as in platform.cuh
+# A pool keeps idle blocks apart for each stream, so a stream for every thread would hoard memory.
+_STREAMS = 4
 _OUT_OF_MEMORY = 2  # in the runtime's codes and the driver's
 # A pool cuts small blocks from large idle ones, which it then cannot give back. So a job's coefficients and orbits,
 # which outlive many batches, come from a pool of their own, with this part of the limit.
@@ -54,6 +57,7 @@ class CudaBackend(Backend):
         try:
             properties = self._cuda.runtime.getDeviceProperties(device)
             self._cuda.Device(device).use()
+            self._streams = itertools.cycle([self._cuda.Stream(non_blocking=True) for _ in range(_STREAMS)])
             self._small_pool, self._large_pool = self._cuda.MemoryPool(), self._cuda.MemoryPool()
             if memory_limit:
                 for pool, part in ((self._small_pool, _SMALL_PART), (self._large_pool, 1 - _SMALL_PART)):
@@ -72,7 +76,7 @@ class CudaBackend(Backend):
         try:
             if not hasattr(self._local, "stream"):
                 self._cuda.Device(self._index).use()
-                self._local.stream = self._cuda.Stream(non_blocking=True)
+                self._local.stream = next(self._streams)
             with self._local.stream:
                 yield self._local.stream
         except self._cuda.memory.OutOfMemoryError as error:

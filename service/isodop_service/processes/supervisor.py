@@ -25,12 +25,14 @@ _EXIT_SECONDS = 3
 _START_SECONDS = 120
 # BLAS threads spin while they wait for each other: on busy cores a fit takes many times longer with them than without.
 _ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# By default glibc gives each thread a heap of its own, and each heap stays as large as its largest request made it.
+_FEW_HEAPS = {"MALLOC_ARENA_MAX": "2"}
 
 
 class Supervisor:
     def __init__(self, settings: Settings, store: Store, listener: socket.socket) -> None:
         self._settings, self._store = settings, store
-        self._environment = {**_ONE_BLAS_THREAD, **os.environ, "ISODOP_WORKERS": str(settings.workers)}
+        self._environment = {**_ONE_BLAS_THREAD, **_FEW_HEAPS, **os.environ, "ISODOP_WORKERS": str(settings.workers)}
         self._dealer = Dealer(listener, settings)
         self._children: list[Child | None] = [None] * settings.workers
         self._backends: list[str] = []
