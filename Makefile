@@ -44,7 +44,7 @@ $(VENV)/.serve: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e ".[dev,$(TEST_CUDA)]"
+	$(BIN)/python -m pip install -q --no-compile -e ".[dev,$(TEST_CUDA)]"
 	touch $@
 
 $(VENV)/.bench: pyproject.toml | $(BIN)/python
