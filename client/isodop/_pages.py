@@ -30,7 +30,8 @@ class PageToucher:
             thread.join()
 
     def start(self, busy_cores: int) -> None:
-        for _ in range(min((os.cpu_count() or 1) - busy_cores, 2 * busy_cores + 2, _MOST_THREADS)):
+        spare_cores = (os.cpu_count() or 1) - busy_cores - 1  # a service on this machine needs one too
+        for _ in range(min(spare_cores, 2 * busy_cores + 2, _MOST_THREADS)):
             thread = threading.Thread(target=self._touch, name="isodop-pages")
             thread.start()
             self._threads.append(thread)
