@@ -46,8 +46,8 @@ class GroundRange:
                 return cls(times, records, least, most)
         return None
 
-    def view(self, backend: Backend, memory: list[DeviceMemory]) -> GroundRangeStruct:
-        timeline = timeline_view(backend, memory, self.times)
+    def view(self, backend: Backend, memory: list[DeviceMemory], middle_time: float) -> GroundRangeStruct:
+        timeline = timeline_view(backend, memory, self.times, middle_time)
         memory.append(backend.upload(self.records))
         terms = self.records.shape[1] - 3
         return GroundRangeStruct(timeline, memory[-1].pointer, terms, self.least_sample, self.most_sample)

@@ -57,7 +57,7 @@ class Orbit:
         powers = ((time - self.centres[interval]) * rate) ** _POWERS
         return np.array([powers @ terms[..., 0], powers @ terms[..., 1], powers @ _DERIVATIVE @ terms[..., 1] * rate])
 
-    def view(self, backend: Backend, memory: list[DeviceMemory]) -> OrbitStruct:
-        timeline = timeline_view(backend, memory, self.times)
+    def view(self, backend: Backend, memory: list[DeviceMemory], middle_time: float) -> OrbitStruct:
+        timeline = timeline_view(backend, memory, self.times, middle_time)
         memory.append(backend.upload(np.column_stack([self.centres, self.rates, self.terms.reshape(-1, 48)])))
         return OrbitStruct(timeline, memory[-1].pointer)

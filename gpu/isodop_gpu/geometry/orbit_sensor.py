@@ -58,7 +58,7 @@ class OrbitSensor:
         position, velocity, acceleration = map(tuple, self.orbit.state_at(middle_time).tolist())
         struct = OrbitSensorStruct(
             image=self.image,
-            orbit=self.orbit.view(backend, memory),
+            orbit=self.orbit.view(backend, memory, middle_time),
             azimuth_start=self.azimuth_start,
             azimuth_step=DivisorStruct.of(self.azimuth_step),
             middle_time=middle_time,
@@ -69,7 +69,7 @@ class OrbitSensor:
         if isinstance(self.sampling, SlantRange):
             struct.range_start, struct.range_step = self.sampling.start, DivisorStruct.of(self.sampling.step)
         else:
-            struct.ground_range = self.sampling.view(backend, memory)
+            struct.ground_range = self.sampling.view(backend, memory, middle_time)
         for name in ("doppler", "range_correction", "azimuth_correction"):
             if (poly := getattr(self, name)) is not None:
                 setattr(struct, name, replace(poly, y_mean=poly.y_mean - self.azimuth_start).view(backend, memory))

@@ -6,10 +6,21 @@ from isodop_gpu.structs import Double, Int, Pointer, Struct
 
 
 class TimelineStruct(Struct):
-    _fields_ = (("times", Pointer), ("intervals", Int), ("first", Double), ("last", Double), ("rate", Double))
+    _fields_ = (
+        ("times", Pointer),
+        ("intervals", Int),
+        ("likely", Int),
+        ("first", Double),
+        ("last", Double),
+        ("rate", Double),
+    )
 
 
-def timeline_view(backend: Backend, memory: list[DeviceMemory], times: Floats) -> TimelineStruct:
+def timeline_view(backend: Backend, memory: list[DeviceMemory], times: Floats, middle: float) -> TimelineStruct:
+    """Most look-ups will be near the time `middle`."""
     memory.append(backend.upload(times))
     intervals = len(times) - 1
-    return TimelineStruct(memory[-1].pointer, intervals, times[0], times[-1], intervals / (times[-1] - times[0]))
+    likely = int(times[1:-1].searchsorted(middle, "right"))
+    return TimelineStruct(
+        memory[-1].pointer, intervals, likely, times[0], times[-1], intervals / (times[-1] - times[0])
+    )

@@ -59,17 +59,21 @@ INLINE Real atan2_deg(const Real& y, const Real& x) {
 // Into -180..180.
 INLINE Real wrap_deg(const Real& angle) { return fma(rint(angle * (1.0 / 360)), Real(-360.0), angle); }
 
-// The cosine and sine of an angle in -180..180.
+// The cosine and sine of an angle in -90..90.
+INLINE Real2 acute_direction_deg(const Real& angle) {
+  Real half_turns = angle * (1.0 / 180), u = half_turns * half_turns;
+  return {series(u, 1.0, -4.934802200544679, 4.058712126416736, -1.3352627688518803, 0.2353306302721577,
+                 -0.02580689002587539, 0.001929562652479866, -0.00010458286368326585, 4.166399462726949e-06),
+          half_turns * series(u, 3.1415926535897927, -5.1677127800497855, 2.5501640398618677, -0.599264528825224,
+                              0.08214587881631043, -0.0073703643265304155, 0.0004659870158043378,
+                              -2.113362735205297e-05)};
+}
+
+// The same in -180..180.
 INLINE Real2 direction_deg(const Real& angle) {
   Mask back = abs(angle) > 90.0;
-  Real half_turns = select(back, select(angle > 0.0, Real(180.0), Real(-180.0)) - angle, angle) * (1.0 / 180);
-  Real u = half_turns * half_turns;
-  Real cosine = series(u, 1.0, -4.934802200544679, 4.058712126416736, -1.3352627688518803, 0.2353306302721577,
-                       -0.02580689002587539, 0.001929562652479866, -0.00010458286368326585, 4.166399462726949e-06);
-  Real sine = half_turns * series(u, 3.1415926535897927, -5.1677127800497855, 2.5501640398618677, -0.599264528825224,
-                                  0.08214587881631043, -0.0073703643265304155, 0.0004659870158043378,
-                                  -2.113362735205297e-05);
-  return {select(back, -cosine, cosine), sine};
+  Real2 acute = acute_direction_deg(select(back, select(angle > 0.0, Real(180.0), Real(-180.0)) - angle, angle));
+  return {select(back, -acute.x, acute.x), acute.y};
 }
 
 // Unlike the arc cosine of a dot product, this keeps its digits near 0 and 180. Lengths do not matter.

@@ -51,7 +51,7 @@ INLINE Real3 to_ecef(const Real3& normal, const Real& height) {
 }
 
 INLINE Real3 normal_at(const Real2& lon_lat) {
-  Real2 lon = direction_deg(lon_lat.x), lat = direction_deg(lon_lat.y);
+  Real2 lon = direction_deg(lon_lat.x), lat = acute_direction_deg(lon_lat.y);
   return {lat.x * lon.x, lat.x * lon.y, lat.y};
 }
 

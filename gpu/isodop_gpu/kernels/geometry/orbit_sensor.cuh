@@ -112,8 +112,9 @@ struct OrbitSensor {
       }
       Real step = ahead * inverse(max(falling, Real(1e-9)));
       Mask found = abs(step) <= last_step && falling > 0.0, too_early = ahead > 0.0;
-      Mask outside = (found && !span.covers(time + step)) ||
-                     (!found && ((too_early && time >= span.last) || (!too_early && time <= span.first)));
+      Mask outside = found && !span.covers(time + step);
+      if (!all(found))
+        outside = outside || (!found && ((too_early && time >= span.last) || (!too_early && time <= span.first)));
       Mask open = wanted && !found && !outside;
       if (!any(open) || pass == 60) {
         Real status = select(outside, Real(OUTSIDE_ORBIT), status_if(!found, NOT_CONVERGED));

@@ -7,6 +7,7 @@ namespace isodop {
 struct Timeline {
   const double* times;  // one more than there are intervals
   int intervals;
+  int likely;  // the interval of the scene's middle
   double first, last;
   double rate;  // intervals a second, were they even
 
@@ -16,6 +17,8 @@ struct Timeline {
   INLINE Real held(const Real& time) const { return select(time > first, min(time, Real(last)), Real(first)); }
 
   INLINE int interval_of(double time) const {
+    // A branch, unlike the arithmetic below, lets the processor fetch the row before it knows the time.
+    if (times[likely] <= time && time < times[likely + 1]) return likely;
     int low = min(int((time - first) * rate), intervals - 1);
     if (times[low] <= time && time < times[low + 1]) return low;
     low = 0;
