@@ -15,7 +15,8 @@ from isodop_gpu.transforms import Step, TransformStruct, transform_struct
 
 _NARROWEST_ROW = 32
 _TILE_ROWS = 16  # as in evaluate.cu
-_TILE_ROW_BYTES = 2048  # 16 for each thread of a block
+# 16 bytes for each thread of a GPU block. A processor needs longer runs before it fetches ahead.
+_TILE_ROW_BYTES = {"cuda": 2048, "cpu": 32768}
 _POINT_BLOCK = 2048
 
 
@@ -57,17 +58,18 @@ class EvaluateJob(Job):
         for (poly, transform), channel in zip(self._layers, channels, strict=True):
             parameters = EvaluationStruct(stretch.struct, poly, channel, transform)
             if whole_rows:
-                kernel, blocks = "transformed_tiles" if transform.count else "tiles", _tile(parameters)
+                kernel = "transformed_tiles" if transform.count else "tiles"
+                blocks = _tile(parameters, _TILE_ROW_BYTES[self.backend.name])
             else:
                 kernel, blocks = "points", -(-len(points) // _POINT_BLOCK)
                 parameters.domain.block_points = _POINT_BLOCK
             self.backend.launch(EVALUATE, f"{kernel}_{channel.bits}", parameters, blocks)
 
 
-def _tile(parameters: EvaluationStruct) -> int:
+def _tile(parameters: EvaluationStruct, row_bytes: int) -> int:
     """Divide whole rows into tiles, and return how many that makes."""
     domain, size = parameters.domain, parameters.channel.bits // 8
-    domain.block_points = _TILE_ROW_BYTES // size
+    domain.block_points = row_bytes // size
     parameters.rows = rows = domain.count // domain.columns
     parameters.row_step = row_step = 16 // math.gcd(16, domain.columns * size)
     # A tile starts on a 16-byte boundary, which may lie before its row does.
