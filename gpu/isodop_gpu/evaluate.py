@@ -53,7 +53,7 @@ class EvaluateJob(Job):
 
     def fill(self, points: range, channels: Sequence[ChannelStruct]) -> None:
         stretch = self.domain.stretch(self.backend, points)
-        columns = self.domain.row_points
+        point_blocks, columns = stretch.split(_POINT_BLOCK), self.domain.row_points
         whole_rows = columns >= _NARROWEST_ROW and points.start % columns == points.stop % columns == 0
         for (poly, transform), channel in zip(self._layers, channels, strict=True):
             parameters = EvaluationStruct(stretch.struct, poly, channel, transform)
@@ -61,8 +61,7 @@ class EvaluateJob(Job):
                 kernel = "transformed_tiles" if transform.count else "tiles"
                 blocks = _tile(parameters, _TILE_ROW_BYTES[self.backend.name])
             else:
-                kernel, blocks = "points", -(-len(points) // _POINT_BLOCK)
-                parameters.domain.block_points = _POINT_BLOCK
+                kernel, blocks = "points", point_blocks
             self.backend.launch(EVALUATE, f"{kernel}_{channel.bits}", parameters, blocks)
 
 

@@ -29,6 +29,10 @@ class Job(ABC):
     def row_bytes(self) -> int:
         return self.record.itemsize * self.domain.row_points
 
+    @property
+    def row_values(self) -> int:
+        return len(self.formats) * self.domain.row_points
+
     @abstractmethod
     def fill(self, points: range, channels: Sequence[ChannelStruct]) -> None:
         """Launch kernels that write these points of the domain, a channel for each layer. Threads may overlap."""

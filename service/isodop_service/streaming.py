@@ -34,7 +34,7 @@ class BatchResponse(Response):
         self._encoder, self._runtime = encoder, runtime
         batches, job = encoder.batches(), encoder.job
         # A small reply is computed whole, or its later batches would queue behind those of the streams.
-        is_small = len(encoder.rows) * job.domain.row_points * len(job.formats) <= limits.SMALL_VALUES
+        is_small = len(encoder.rows) * job.row_values <= limits.SMALL_VALUES
         at_once = islice(batches, limits.SMALL_BATCHES if is_small else 1)
         self._first = [encoder.head(), *chain.from_iterable(map(encoder.encode, at_once))]
         self._second = list(islice(batches, 1))

@@ -65,10 +65,10 @@ class PageCache:
         """Each raster with at least its needed pages, even if those alone pass the budget."""
         with self._loading:
             before = [self.resident(raster) for raster in rasters]
-            absent = [sorted(numbers - held.pages.keys()) for numbers, held in zip(needed, before, strict=True)]
-            if not any(absent):
+            absent = sum(len(numbers - held.pages.keys()) for numbers, held in zip(needed, before, strict=True))
+            if not absent:
                 return before
-            self._make_room(sum(map(len, absent)), {r.key: numbers for r, numbers in zip(rasters, needed, strict=True)})
+            self._make_room(absent, {r.key: numbers for r, numbers in zip(rasters, needed, strict=True)})
             before = [self.resident(raster) for raster in rasters]
             return [self._extend(*each) for each in zip(rasters, before, needed, strict=True)]
 

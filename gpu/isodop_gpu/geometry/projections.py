@@ -5,14 +5,12 @@ import math
 from isodop_gpu.backend import Backend
 from isodop_gpu.domains import Domain, Points, Stretch
 from isodop_gpu.geometry.maps import HostProjection, PolarStereographic, Projection, TransverseMercator
+from isodop_gpu.geometry.wgs84 import ECCENTRICITY, FLATTENING, SEMI_MAJOR
 from isodop_gpu.structs import Double, Int, Struct
 
-_SEMI_MAJOR = 6_378_137.0
-_FLATTENING = 1 / 298.257223563
-_THIRD_FLATTENING = _FLATTENING / (2 - _FLATTENING)
-_ECCENTRICITY = math.sqrt(_FLATTENING * (2 - _FLATTENING))
-_RECTIFYING_RADIUS = _SEMI_MAJOR / (1 + _THIRD_FLATTENING) * (1 + _THIRD_FLATTENING**2 / 4 + _THIRD_FLATTENING**4 / 64)
-_POLAR_RADIUS = _SEMI_MAJOR / (1 - _FLATTENING) * math.exp(-_ECCENTRICITY * math.atanh(_ECCENTRICITY))
+_THIRD_FLATTENING = FLATTENING / (2 - FLATTENING)
+_RECTIFYING_RADIUS = SEMI_MAJOR / (1 + _THIRD_FLATTENING) * (1 + _THIRD_FLATTENING**2 / 4 + _THIRD_FLATTENING**4 / 64)
+_POLAR_RADIUS = SEMI_MAJOR / (1 - FLATTENING) * math.exp(-ECCENTRICITY * math.atanh(ECCENTRICITY))
 
 
 class ProjectionStruct(Struct):

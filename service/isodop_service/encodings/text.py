@@ -31,7 +31,7 @@ class NdjsonEncoder(Encoder):
     def _batch_rows(self, request: ComputeRequest, settings: Settings) -> int:
         if request.points is not None:
             return request.batch_rows or len(self.rows)
-        row_values = self.job.domain.row_points * len(self.job.formats)
+        row_values = self.job.row_values
         return min(request.batch_rows or _BATCH_VALUES // row_values, _MOST_BATCH_VALUES // row_values)
 
     def encode(self, rows: range) -> list[Chunk]:
@@ -39,7 +39,7 @@ class NdjsonEncoder(Encoder):
         next_row = rows.stop if rows.stop < self.rows.stop else None
         place = to_json({"shape": shape, "start_row": rows.start, "stop_row": rows.stop, "next_row": next_row})
         batch = compute_batch(self.job, rows)
-        is_small = len(rows) * self.job.domain.row_points * len(batch.layers) <= limits.SMALL_VALUES
+        is_small = len(rows) * self.job.row_values <= limits.SMALL_VALUES
         with nullcontext() if is_small else _SERIALISING:
             layers = [
                 to_json(name) + b":" + _json_array(values.reshape(len(rows), *shape[1:]), self.job.formats[name])

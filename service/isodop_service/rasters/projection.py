@@ -7,12 +7,11 @@ from functools import lru_cache
 from pyproj import CRS
 
 from isodop_gpu.geometry.maps import Geographic, HostProjection, PolarStereographic, Projection, TransverseMercator
+from isodop_gpu.geometry.wgs84 import ECCENTRICITY
 from isodop_service.errors import BadInput
 from isodop_service.rasters.crs_text import horizontal_part, parse_crs
 from isodop_service.rasters.transformation import Extent, Step, Transformation, best_transformation, is_on_wgs84
 
-_FLATTENING = 1 / 298.257223563
-_ECCENTRICITY = math.sqrt(_FLATTENING * (2 - _FLATTENING))
 _ORIGIN = {"proj", "ellps", "lat_0", "lon_0", "x_0", "y_0"}
 
 
@@ -62,6 +61,6 @@ def _native(step: Step) -> Projection | None:
 
 def _scale_at_pole(true_scale_lat_rad: float) -> float:
     """m / 2t * sqrt((1 + e)^(1 + e) * (1 - e)^(1 - e)), with cos(lat) cancelled between m and t."""
-    e, sine = _ECCENTRICITY, math.sin(true_scale_lat_rad)
+    e, sine = ECCENTRICITY, math.sin(true_scale_lat_rad)
     m_over_t = (1 + sine) / math.sqrt(1 - (e * sine) ** 2) * math.exp(-e * math.atanh(e * sine))
     return m_over_t / 2 * math.sqrt(1 - e * e) * math.exp(e * math.atanh(e))
