@@ -28,6 +28,10 @@ def check_lanes(backend):
     with np.errstate(all="ignore"):
         expected = {
             "lane_numbers()": np.arange(len(a)) % lanes,
+            "moved_up(a, b)": np.c_[a.reshape(-1, lanes)[:, -1], b.reshape(-1, lanes)[:, :-1]].ravel(),
+            "sum_of_lanes(floor(c))": np.floor(c).reshape(-1, lanes).sum(1).repeat(lanes),
+            "widened(narrowed(c))": c.astype(np.float32),
+            "widened(1.0f / narrowed(c))": 1 / c.astype(np.float32),
             "a + b": a + b,
             "a - b": a - b,
             "a * b": a * b,

@@ -17,6 +17,12 @@ INLINE Real through_integers(const Real& x) {
   return from_lanes([&](int lane) { return double(whole[lane]); });
 }
 
+INLINE Singles narrowed(const Real& x) {
+  float values[LANES];
+  for (int lane = 0; lane < LANES; ++lane) values[lane] = float(lane_of(x, lane));
+  return load_lanes(values);
+}
+
 // Each lane's table entry, times the number of visits that claimed the lane.
 INLINE Real visited(const double* table, const Real& index, double last) {
   Real sum = 0.0;
@@ -49,6 +55,10 @@ INLINE void lanes(const Probe& probe, int) {
     double* place = probe.outputs + i;
     REPORT(double(LANES));
     REPORT(lane_numbers());
+    REPORT(moved_up(a, b));
+    REPORT(sum_of_lanes(floor(c)));
+    REPORT(widened(narrowed(c)));
+    REPORT(widened(1.0f / narrowed(c)));
     REPORT(a + b);
     REPORT(a - b);
     REPORT(a * b);

@@ -15,11 +15,18 @@ INLINE T select(bool condition, T if_true, T if_false) {
   return condition ? if_true : if_false;
 }
 
+// Behind `min` and `max`. A CPU has one instruction for each.
+template <class T>
+INLINE T lesser(const T& a, const T& b) { return select(b < a, b, a); }
+template <class T>
+INLINE T greater(const T& a, const T& b) { return select(b > a, b, a); }
+
 #ifdef __CUDACC__
 
 constexpr int LANES = 1;
 using Real = double;
 using Mask = bool;
+using Singles = float;
 
 INLINE bool any(Mask mask) { return mask; }
 INLINE bool all(Mask mask) { return mask; }
@@ -29,6 +36,10 @@ INLINE Real load_lanes(const double* values) { return *values; }
 INLINE void store_lanes(double* values, Real value) { *values = value; }
 INLINE void store_whole(int* values, Real value) { *values = int(value); }
 INLINE Real lane_numbers() { return 0; }
+INLINE Real moved_up(Real earlier, Real) { return earlier; }
+INLINE double sum_of_lanes(Real value) { return value; }
+INLINE Singles load_lanes(const float* values) { return *values; }
+INLINE Real widened(Singles value) { return value; }
 
 #else
 
@@ -43,6 +54,7 @@ constexpr int WIDTH = 2;
 #endif
 
 typedef double Doubles __attribute__((vector_size(8 * WIDTH)));
+typedef float Floats __attribute__((vector_size(4 * WIDTH)));
 typedef int Ints __attribute__((vector_size(4 * WIDTH)));
 using Flags = decltype(Doubles{} < Doubles{});
 
@@ -53,6 +65,10 @@ INLINE Doubles sqrt(Doubles x) { return _mm512_sqrt_pd(x); }
 INLINE Doubles floor(Doubles x) { return _mm512_roundscale_pd(x, _MM_FROUND_TO_NEG_INF); }
 INLINE Doubles rint(Doubles x) { return _mm512_roundscale_pd(x, _MM_FROUND_TO_NEAREST_INT); }
 INLINE Doubles blend(Flags flags, Doubles a, Doubles b) { return Doubles((flags & Flags(a)) | (~flags & Flags(b))); }
+INLINE Doubles lesser(Doubles a, Doubles b) { return _mm512_min_pd(b, a); }
+INLINE Doubles greater(Doubles a, Doubles b) { return _mm512_max_pd(b, a); }
+INLINE Doubles widened(Floats x) { return _mm512_cvtps_pd(x); }
+INLINE Doubles moved_up(Doubles earlier, Doubles x) { return Doubles(_mm512_alignr_epi64(__m512i(x), __m512i(earlier), 7)); }
 INLINE bool any(Flags flags) { return _mm512_test_epi64_mask(__m512i(flags), __m512i(flags)); }
 #elif defined(__AVX2__)
 INLINE Doubles broadcast(double x) { return _mm256_set1_pd(x); }
@@ -61,6 +77,10 @@ INLINE Doubles sqrt(Doubles x) { return _mm256_sqrt_pd(x); }
 INLINE Doubles floor(Doubles x) { return _mm256_floor_pd(x); }
 INLINE Doubles rint(Doubles x) { return _mm256_round_pd(x, _MM_FROUND_TO_NEAREST_INT); }
 INLINE Doubles blend(Flags flags, Doubles a, Doubles b) { return _mm256_blendv_pd(b, a, Doubles(flags)); }
+INLINE Doubles lesser(Doubles a, Doubles b) { return _mm256_min_pd(b, a); }
+INLINE Doubles greater(Doubles a, Doubles b) { return _mm256_max_pd(b, a); }
+INLINE Doubles widened(Floats x) { return _mm256_cvtps_pd(x); }
+INLINE Doubles moved_up(Doubles earlier, Doubles x) { return _mm256_shuffle_pd(_mm256_permute2f128_pd(earlier, x, 0x21), x, 5); }
 INLINE bool any(Flags flags) { return _mm256_movemask_pd(Doubles(flags)); }
 #else
 INLINE Doubles broadcast(double x) { return Doubles{x, x}; }
@@ -71,6 +91,10 @@ INLINE Doubles sqrt(Doubles x) { return Doubles{::sqrt(x[0]), ::sqrt(x[1])}; }
 INLINE Doubles floor(Doubles x) { return Doubles{::floor(x[0]), ::floor(x[1])}; }
 INLINE Doubles rint(Doubles x) { return Doubles{::rint(x[0]), ::rint(x[1])}; }
 INLINE Doubles blend(Flags flags, Doubles a, Doubles b) { return Doubles((flags & Flags(a)) | (~flags & Flags(b))); }
+INLINE Doubles lesser(Doubles a, Doubles b) { return blend(b < a, b, a); }
+INLINE Doubles greater(Doubles a, Doubles b) { return blend(b > a, b, a); }
+INLINE Doubles widened(Floats x) { return Doubles{x[0], x[1]}; }
+INLINE Doubles moved_up(Doubles earlier, Doubles x) { return Doubles{earlier[1], x[0]}; }
 INLINE bool any(Flags flags) { return flags[0] | flags[1]; }
 #endif
 
@@ -95,6 +119,11 @@ struct Mask {
   Mask() = default;
   INLINE explicit Mask(bool x) : low(simd::Flags{} - x), high(simd::Flags{} - x) {}
   INLINE Mask(simd::Flags low, simd::Flags high) : low(low), high(high) {}
+};
+
+// A float for each lane.
+struct Singles {
+  simd::Floats low, high;
 };
 
 #define LANEWISE(Result, Operand, name, op) \
@@ -127,6 +156,23 @@ INLINE Real select(const Mask& mask, const Real& if_true, const Real& if_false) 
   return {simd::blend(mask.low, if_true.low, if_false.low), simd::blend(mask.high, if_true.high, if_false.high)};
 }
 
+INLINE Real lesser(const Real& a, const Real& b) { return {simd::lesser(a.low, b.low), simd::lesser(a.high, b.high)}; }
+INLINE Real greater(const Real& a, const Real& b) { return {simd::greater(a.low, b.low), simd::greater(a.high, b.high)}; }
+INLINE Singles operator/(float a, const Singles& b) { return {a / b.low, a / b.high}; }
+INLINE Real widened(const Singles& x) { return {simd::widened(x.low), simd::widened(x.high)}; }
+
+// Each lane takes the value of the one before, and the first takes the last of `earlier`.
+INLINE Real moved_up(const Real& earlier, const Real& x) {
+  return {simd::moved_up(earlier.high, x.low), simd::moved_up(x.low, x.high)};
+}
+
+INLINE double sum_of_lanes(const Real& x) {
+  simd::Doubles pairs = x.low + x.high;
+  double sum = 0;
+  UNROLL for (int lane = 0; lane < simd::WIDTH; lane += 2) sum += pairs[lane] + pairs[lane + 1];
+  return sum;
+}
+
 INLINE bool any(const Mask& mask) { return simd::any(mask.low | mask.high); }
 INLINE bool all(const Mask& mask) { return !any(!mask); }
 INLINE double lane_of(const Real& value, int lane) {
@@ -138,6 +184,13 @@ INLINE bool lane_of(const Mask& mask, int lane) {
 
 INLINE Real load_lanes(const double* values) {
   Real value;
+  __builtin_memcpy(&value.low, values, sizeof value.low);
+  __builtin_memcpy(&value.high, values + simd::WIDTH, sizeof value.high);
+  return value;
+}
+
+INLINE Singles load_lanes(const float* values) {
+  Singles value;
   __builtin_memcpy(&value.low, values, sizeof value.low);
   __builtin_memcpy(&value.high, values + simd::WIDTH, sizeof value.high);
   return value;
@@ -202,7 +255,7 @@ INLINE Real each_lane(const Real& x, Function function) {
 
 // A whole number in 0..last, whatever `index` holds. NaN must never become an address.
 INLINE Real safe_index(const Real& index, double last) {
-  return select(index > 0.0, select(index < last, index, Real(last)), Real(0.0));
+  return lesser(Real(last), greater(Real(0.0), index));
 }
 
 INLINE Real gather(const double* table, const Real& index, double last) {

@@ -28,6 +28,7 @@ namespace isodop {
 constexpr int BLOCK_THREADS = GPU_BLOCK_THREADS;
 INLINE int thread_rank() { return threadIdx.x; }
 INLINE void sync_block() { __syncthreads(); }
+INLINE void prefetch(const void*) {}  // other threads run during the wait
 
 }  // namespace isodop
 
@@ -57,6 +58,7 @@ namespace isodop {
 constexpr int BLOCK_THREADS = 1;
 INLINE int thread_rank() { return 0; }
 INLINE void sync_block() {}
+INLINE void prefetch(const void* place) { __builtin_prefetch(place); }
 
 }  // namespace isodop
 

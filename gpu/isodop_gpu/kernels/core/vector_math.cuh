@@ -38,8 +38,8 @@ INLINE Real fmod(const Real& x, const Real& by) {
 
 // Where either is NaN, `min` and `max` give the first; so `clamp` keeps a NaN.
 #define SCALAR_MATH(T)                                                                    \
-  INLINE T min(const T& a, const T& b) { return select(b < a, b, a); }                    \
-  INLINE T max(const T& a, const T& b) { return select(b > a, b, a); }                    \
+  INLINE T min(const T& a, const T& b) { return lesser(a, b); }                           \
+  INLINE T max(const T& a, const T& b) { return greater(a, b); }                          \
   INLINE T clamp(const T& x, const T& low, const T& high) { return min(max(x, low), high); } \
   INLINE T frac(const T& x) { return x - floor(x); }                                      \
   INLINE T lerp(const T& a, const T& b, const T& t) { return fma(t, b - a, a); }          \

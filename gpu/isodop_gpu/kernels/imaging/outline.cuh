@@ -21,46 +21,55 @@ struct Outline {
     return sum.x == sum.x && sum.y == sum.y;
   }
 
-  // visit(column, row, share), for an outline that does not cross itself.
+  // visit(column, row, shares, inside) for LANES pixels of a row, from a multiple of LANES on. It must not cross itself.
   // By Green's theorem, a row's area to the left of x is the integral of min(x, the edges' x) along the edges.
   template <class Visit>
   INLINE void cover_simply(Visit visit) const {
     double sense = turn_of(corners[0], corners[1], corners[2]) + turn_of(corners[0], corners[2], corners[3]) < 0 ? -1 : 1;
-    double runs[4];
+    double runs[4], bows[4];
     UNROLL for (int i = 0; i < 4; ++i) {
       Double2 edge = corners[(i + 1) % 4] - corners[i];
       runs[i] = edge.y == 0 ? 0 : edge.x / edge.y;
+      bows[i] = edge.y * sense / fma(abs(edge.x), 2.0, 1e-30);
     }
     Double2 least = low(), most = high();
-    for (int row = int(least.y); row < most.y; ++row) {
-      double left[4], right[4], rise[4], bow[4], from = most.x, to = least.x;
+    double least_share = NO_SHARE * min(most.y - least.y, 1.0);
+    for (int first_row = int(least.y); first_row < most.y; first_row += LANES) {
+      // Where the edges cross some rows, a row to a lane.
+      double left[4][LANES], right[4][LANES], rise[4][LANES];
+      Real rows = lane_numbers() + double(first_row), from = most.x, to = least.x;
       UNROLL for (int i = 0; i < 4; ++i) {
         const Double2 &start = corners[i], &stop = corners[(i + 1) % 4];
-        double top = clamp(start.y, double(row), row + 1.0), bottom = clamp(stop.y, double(row), row + 1.0);
-        double a = clamp(fma(top - start.y, runs[i], start.x), least.x, most.x);
-        double b = clamp(fma(bottom - start.y, runs[i], start.x), least.x, most.x);
-        left[i] = min(a, b), right[i] = max(a, b), rise[i] = (bottom - top) * sense;
-        bow[i] = rise[i] / fma(right[i] - left[i], 2.0, 1e-30);
-        from = rise[i] == 0 ? from : min(from, left[i]), to = rise[i] == 0 ? to : max(to, right[i]);
+        Real top = clamp(Real(start.y), rows, rows + 1.0), bottom = clamp(Real(stop.y), rows, rows + 1.0);
+        Real a = clamp(fma(top - start.y, Real(runs[i]), Real(start.x)), Real(least.x), Real(most.x));
+        Real b = clamp(fma(bottom - start.y, Real(runs[i]), Real(start.x)), Real(least.x), Real(most.x));
+        store_lanes(left[i], min(a, b)), store_lanes(right[i], max(a, b)), store_lanes(rise[i], (bottom - top) * sense);
+        from = select(top == bottom, from, min(from, min(a, b))), to = select(top == bottom, to, max(to, max(a, b)));
       }
-      int column = int(from);
-      double origin = column, before = 0;
-      for (; column < to; ++column) {
-        double x = column + 1.0, parts[4];
-        UNROLL for (int i = 0; i < 4; ++i) {
-          double nearest = min(x, right[i]), past = max(nearest - left[i], 0.0);
-          parts[i] = fma(nearest - origin, rise[i], -(past * past * bow[i]));
+      int firsts[LANES], stops[LANES];
+      store_whole(firsts, from), store_whole(stops, -floor(-to));
+
+      KEEP_LOOP for (int row = 0; row < LANES && first_row + row < most.y; ++row) {
+        double origin = firsts[row];
+        Real before = 0.0;
+        for (int column = firsts[row] & -LANES; column < stops[row]; column += LANES) {
+          Real x = lane_numbers() + double(column + 1), parts[4];
+          UNROLL for (int i = 0; i < 4; ++i) {
+            Real nearest = min(x, Real(right[i][row])), past = max(nearest - left[i][row], Real(0.0));
+            parts[i] = fma(nearest - origin, Real(rise[i][row]), -(past * past * bows[i]));
+          }
+          Real area = (parts[0] + parts[2]) + (parts[1] + parts[3]), shares = area - moved_up(before, area);
+          Mask inside = shares > least_share;
+          if (LANES > 1 || any(inside)) visit(column, first_row + row, shares, inside);
+          before = area;
         }
-        double area = (parts[0] + parts[2]) + (parts[1] + parts[3]);
-        if (area - before > NO_SHARE * (most.y - least.y < 1 ? most.y - least.y : 1)) visit(column, row, area - before);
-        before = area;
       }
     }
   }
 
   // Where ground starts to lay over, an outline folds into a bow tie. Both of its triangles count as positive.
   template <class Visit>
-  INLINE void cover(Visit visit) const {
+  INLINE void cover_in_lanes(Visit visit) const {
     Outline parts[2] = {*this, *this};
     int count = 1;
     UNROLL for (int i = 0; i < 2; ++i) {
@@ -72,6 +81,17 @@ struct Outline {
       }
     }
     KEEP_LOOP for (int part = 0; part < count; ++part) (part ? parts[1] : parts[0]).cover_simply(visit);
+  }
+
+  // visit(column, row, share)
+  template <class Visit>
+  INLINE void cover(Visit visit) const {
+    cover_in_lanes([&](int column, int row, const Real& shares, const Mask& inside) INLINE_LAMBDA {
+      double each[LANES];
+      store_lanes(each, select(inside, shares, Real(0.0)));
+      KEEP_LOOP for (int lane = 0; lane < LANES; ++lane)
+        if (LANES == 1 || each[lane] > 0) visit(column + lane, row, each[lane]);
+    });
   }
 };
 

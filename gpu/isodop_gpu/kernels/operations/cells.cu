@@ -90,43 +90,68 @@ struct Averaging {
 };
 
 // Sums over a cell's pixels, each weighted by its share.
+template <class T>
 struct Sums {
-  double pixels, area;
-  double lit_pixels, gamma_to_sigma;
-  double bright_pixels;  // those whose gamma_area is over the floor
-  double power[MOST_POLARIZATIONS], flattened[MOST_POLARIZATIONS];
+  T pixels, area;
+  T lit_pixels, gamma_to_sigma;
+  T bright_pixels;  // those whose gamma_area is over the floor
+  T power[MOST_POLARIZATIONS], flattened[MOST_POLARIZATIONS];
 };
 
+// Of the pixels that `cover_in_lanes` visits. They lie in one page, which is a whole number of lanes wide and high.
+INLINE Singles pixels_at(const PageTable& pages, int column, int row, bool is_transposed) {
+  static_assert(FloatPages::ROWS % LANES == 0 && FloatPages::COLUMNS % LANES == 0, "lanes would straddle two pages");
+  if (!is_transposed) {
+    constexpr int AHEAD = 48;  // pixels to some later cell, on either side
+    const float* first = FloatPages::address_of(pages, column, row);
+    prefetch(first + AHEAD), prefetch(first - AHEAD);
+    return load_lanes(first);
+  }
+  const float* first = FloatPages::address_of(pages, row, column);
+  float values[LANES];
+  UNROLL for (int lane = 0; lane < LANES; ++lane) values[lane] = first[lane * FloatPages::STRIDE];
+  return load_lanes(values);
+}
+
 template <int POLARIZATIONS>
-INLINE Sums sums_within(const Averaging& job, const Outline& outline) {
-  Sums sums{};
+INLINE Sums<double> sums_within(const Averaging& job, const Outline& outline) {
   Double2 low = outline.low(), high = outline.high();
   auto in_range_order = [&](const Double2& at) INLINE_LAMBDA { return job.range_is_line ? Double2{at.y, at.x} : at; };
   bool present = FloatPages::has_all(job.areas, in_range_order(low), in_range_order(high));
   present &= FloatPages::has_all(job.ground_areas, in_range_order(low), in_range_order(high));
   UNROLL for (int i = 0; i < POLARIZATIONS; ++i) present &= FloatPages::has_all(job.powers[i], low, high);
-  if (!present) return sums;
+  if (!present) return {};
 
-  outline.cover([&](int column, int row, double share) INLINE_LAMBDA {
-    sums.pixels += share;
-    double flattening = 0;
+  Sums<Real> sums{};
+  outline.cover_in_lanes([&](int column, int row, const Real& shares, const Mask& inside) INLINE_LAMBDA {
+    auto where = [](const Mask& mask, const Real& value) INLINE_LAMBDA { return select(mask, value, Real(0.0)); };
+    Real share = where(inside, shares), flattening = 0.0;
+    sums.pixels = sums.pixels + share;
     if (job.areas.table) {
-      int bin = job.range_is_line ? row : column, line = job.range_is_line ? column : row;
-      float area = *FloatPages::address_of(job.areas, bin, line);
-      sums.area = fma(share, double(area), sums.area);
-      if (area >= LEAST_AREA) sums.bright_pixels += share, flattening = share * (1.0f / area);
+      Singles stored = pixels_at(job.areas, column, row, job.range_is_line);
+      Real area = where(inside, widened(stored));
+      Mask is_bright = area >= LEAST_AREA;
+      sums.area = fma(share, area, sums.area);
+      sums.bright_pixels = sums.bright_pixels + where(is_bright, share);
+      flattening = where(is_bright, share * widened(1.0f / stored));
       if (job.ground_areas.table) {
-        float ground = *FloatPages::address_of(job.ground_areas, bin, line);
-        if (!(ground < LEAST_AREA)) sums.lit_pixels += share, sums.gamma_to_sigma += share * (area / ground);
+        Singles ground = pixels_at(job.ground_areas, column, row, job.range_is_line);
+        Mask is_lit = inside && !(widened(ground) < LEAST_AREA);
+        sums.lit_pixels = sums.lit_pixels + where(is_lit, share);
+        sums.gamma_to_sigma = sums.gamma_to_sigma + where(is_lit, share * area / widened(ground));
       }
     }
     UNROLL for (int i = 0; i < POLARIZATIONS; ++i) {
-      double power = *FloatPages::address_of(job.powers[i], column, row);
+      Real power = where(inside, widened(pixels_at(job.powers[i], column, row, false)));
       sums.power[i] = fma(share, power, sums.power[i]);
       sums.flattened[i] = fma(flattening, power, sums.flattened[i]);
     }
   });
-  return sums;
+  Sums<double> whole{sum_of_lanes(sums.pixels), sum_of_lanes(sums.area), sum_of_lanes(sums.lit_pixels),
+                     sum_of_lanes(sums.gamma_to_sigma), sum_of_lanes(sums.bright_pixels)};
+  UNROLL for (int i = 0; i < POLARIZATIONS; ++i)
+    whole.power[i] = sum_of_lanes(sums.power[i]), whole.flattened[i] = sum_of_lanes(sums.flattened[i]);
+  return whole;
 }
 
 // A mean under the noise is 0, which has no logarithm.
@@ -139,7 +164,7 @@ template <int POLARIZATIONS>
 INLINE void means(const Averaging& job, int block) {
   const Cells& cells = job.cells;
   for_cells(cells, block, [&](const CellLanes& lanes) INLINE_LAMBDA {
-    Sums sums[LANES] = {};
+    Sums<double> sums[LANES] = {};
     KEEP_LOOP for (int lane = 0; lane < LANES; ++lane) {
       Outline outline;
       if (lanes.is_claimed(lane) && cells.outline_of(lanes.row, lanes.column + lane, outline))
