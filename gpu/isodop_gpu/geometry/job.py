@@ -45,7 +45,7 @@ class GeometryJob(KernelJob):
     ) -> None:
         """`sensors` are the scene's or, for offsets, the reference's and a secondary's of the same kind."""
         super().__init__(backend, domain, formats)
-        self._operation, self._module = operation, geometry_module(operation, sensors[0].kind)
+        self._operation = operation
         self.terrain, self._projection = terrain, projection or Geographic()
         self.sensors = sensors
         self.points_at_once = min(
@@ -69,12 +69,13 @@ class GeometryJob(KernelJob):
             LAYER_SETS[self._operation].output(self.formats, channels),
         )
         valid, *secondary_valid = (sensor.valid_window() for sensor in self.sensors)
+        module = geometry_module(self._operation, self.sensors[0].kind, self.formats)
         divisible = len(points) > 1 and not self.may_overfill_cache
 
         def launch(sensors: list[Struct], terrain: TerrainStruct) -> None:
             geometry = run.struct, projection, terrain, sensors[0], valid, output
             fields = (geometry, sensors[1], *secondary_valid) if secondary_valid else geometry
-            self.backend.launch(self._module, self._operation, self._module.parameters[0](*fields), blocks)
+            self.backend.launch(module, self._operation, module.parameters[0](*fields), blocks)
 
         run_with_atmosphere(
             self.sensors,

@@ -1,5 +1,6 @@
 """A module for each operation and kind of sensor, so that a request waits only for the code that it runs."""
 
+from collections.abc import Container
 from functools import cache
 
 from isodop_data.layers import LAYERS_OF, Stage
@@ -16,13 +17,25 @@ from isodop_gpu.sensors.sensor import SensorKind, WindowStruct
 from isodop_gpu.sensors.sicd_sensor import SicdSensor
 
 _STAGES = (Stage.place, Stage.look, Stage.angles, Stage.slopes, Stage.corrections, Stage.pair)
+_MASK = "layover_shadow"
 _PLAIN_KINDS = (OrbitSensor.kind, SicdSensor.kind)
 SENSOR_KINDS = (*_PLAIN_KINDS, *map(corrected_kind, _PLAIN_KINDS))
 LAYER_SETS = {operation: LayerSet(LAYERS_OF[operation], _STAGES) for operation in ("rdr2geo", "geo2rdr", "offsets")}
 
 
+def geometry_module(operation: str, sensor: SensorKind, layers: Container[str]) -> Module:
+    """A mask is a quarter of plain geo2rdr's compiling, and few of its requests want one."""
+    is_unmasked = operation == "geo2rdr" and sensor in _PLAIN_KINDS and _MASK not in layers
+    return _module(operation, sensor, is_unmasked)
+
+
+def geometry_modules(operation: str) -> tuple[Module, ...]:
+    every = (geometry_module(operation, sensor, layers) for sensor in SENSOR_KINDS for layers in ([], [_MASK]))
+    return tuple(dict.fromkeys(every))
+
+
 @cache
-def geometry_module(operation: str, sensor: SensorKind) -> Module:
+def _module(operation: str, sensor: SensorKind, is_unmasked: bool) -> Module:
     layers = LAYER_SETS[operation]
     place = {"domain": DomainStruct, "projection": ProjectionStruct, "terrain": TerrainStruct}
     parameters = struct_type(
@@ -32,9 +45,7 @@ def geometry_module(operation: str, sensor: SensorKind) -> Module:
         parameters = struct_type(
             "Pair", reference=parameters, secondary=sensor.struct_type, secondary_valid=WindowStruct
         )
-    headers = layers.header(), sensor.header(), HEIGHT_PAGES_HEADER
-    return Module(KERNELS / f"operations/{operation}.cu", (parameters,), sensor.name, headers)
-
-
-def geometry_modules(operation: str) -> tuple[Module, ...]:
-    return tuple(geometry_module(operation, sensor) for sensor in SENSOR_KINDS)
+    headers = layers.header([_MASK] * is_unmasked), sensor.header(), HEIGHT_PAGES_HEADER
+    return Module(
+        KERNELS / f"operations/{operation}.cu", (parameters,), sensor.name + "_unmasked" * is_unmasked, headers
+    )

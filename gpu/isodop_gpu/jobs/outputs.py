@@ -23,9 +23,9 @@ class LayerSet:
     def __contains__(self, name: str) -> bool:
         return name in self._slots
 
-    def header(self) -> tuple[str, str]:
-        """Every kernel knows every name, so that shared code compiles. Other operations' layers have no bit."""
-        bits = {name: 1 << self._slots[name] if name in self._slots else 0 for name in LAYERS}
+    def header(self, left_out: Container[str] = ()) -> tuple[str, str]:
+        """Every kernel knows every name, so that shared code compiles. A layer that it lacks has no bit."""
+        bits = {name: 1 << self._slots[name] if name in self and name not in left_out else 0 for name in LAYERS}
         stages = {stage: sum(bits[name] for name, layer in LAYERS.items() if layer.stage is stage) for stage in Stage}
         return header(
             "layers",
