@@ -54,8 +54,9 @@ def in_place(http):
         {},
         {"pixel_is_point": True, "compress": "deflate"},
         {"dtype": "int16", "scale": 2, "unit": "ft", "nodata": 400},
+        {"tiled": False, "blockxsize": 1500, "endianness": "big"},
     ],
-    ids=["plain", "points", "scaled feet with voids"],
+    ids=["plain", "points", "scaled feet with voids", "wide plain strips"],
 )
 def test_it_gives_the_bits_of_a_cut(files, near, reading, client, options):
     hills(**options)
@@ -78,8 +79,8 @@ def test_what_lies_beside_the_file_is_honoured_by_a_cut(files, near, reading):
     assert not in_place(reading[1])
 
 
-def test_tiles_and_wide_strips_are_cut(files, near, reading):
-    hills("strips.tif", tiled=False, blockxsize=1500)
+def test_tiles_and_wide_compressed_strips_are_cut(files, near, reading):
+    hills("strips.tif", tiled=False, blockxsize=1500, compress="deflate")
     ground(near, "strips.tif").to_numpy()
     ground(near, [hills(), "wide.tif"]).to_numpy()
     assert not in_place(reading[1])

@@ -61,7 +61,14 @@ def test_a_geotiff_that_is_no_usable_surface(shelf, values, transform, options, 
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"compress": "deflate"}, {"valid": VALUES > 50}, {"scale": 0.5, "bigtiff": "yes"}]
+    "options",
+    [
+        {},
+        {"tiled": True, "blockxsize": 16, "blockysize": 16},
+        {"compress": "deflate"},
+        {"valid": VALUES > 50},
+        {"scale": 0.5, "bigtiff": "yes"},
+    ],
 )
 def test_a_file_cut_anywhere(shelf, options):
     content = geotiff_bytes(VALUES, PLACE, **options)

@@ -17,7 +17,7 @@ from isodop_data.pixels.file_bytes import fingerprint
 
 _ROUTE = "/v1/rasters/in-place"
 _WITHOUT_THE_ROUTE = (404, 405)  # what an older service answers
-# A service reads a few pages at a time, so it would decode a wider strip or tile again and again.
+# A service reads a few pages at a time, so it would decompress a wider strip or tile again and again.
 _LONGEST_BLOCK_SIDE = 1024
 
 
@@ -52,4 +52,5 @@ def named_in_place(part: Mosaic, services: Services) -> Upload | None:
 def _suits(name: str) -> bool:
     """A service sees nothing that lies beside the file, such as a mask or a no-data value."""
     with gdal(), rasterio.open(name) as file:
-        return file.driver == "GTiff" and len(file.files) == 1 and max(file.block_shapes[0]) <= _LONGEST_BLOCK_SIDE
+        is_quick = file.compression is None or max(file.block_shapes[0]) <= _LONGEST_BLOCK_SIDE
+        return file.driver == "GTiff" and len(file.files) == 1 and is_quick

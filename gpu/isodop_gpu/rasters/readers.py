@@ -1,7 +1,8 @@
 """Reading parts of a raster on several threads, since reading and decoding need no GIL."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
 from typing import TypeVar
 
@@ -9,6 +10,8 @@ from isodop_gpu.device.cancellation import checkpoint
 from isodop_gpu.device.cpu import usable_cores
 
 _MOST_READERS = 8
+# Some teams are kept for later calls, since a new thread's first GeoTIFF holds the GIL for milliseconds.
+_idle_readers: deque[ThreadPoolExecutor] = deque(maxlen=3)
 Part = TypeVar("Part")
 Made = TypeVar("Made")
 
@@ -24,12 +27,18 @@ def side_by_side(make: Callable[[Part], Made], parts: Sequence[Part]) -> Iterato
         checkpoint()
         return make(part)
 
-    if (threads := min(reader_count(), len(parts))) < 2:
+    if min(reader_count(), len(parts)) < 2:
         yield from map(checked, parts)
         return
-    readers = ThreadPoolExecutor(threads, "pages")
     try:
-        for made in [readers.submit(copy_context().run, checked, part) for part in parts]:
-            yield made.result()
+        readers = _idle_readers.pop()
+    except IndexError:
+        readers = ThreadPoolExecutor(reader_count(), "pages")
+    unread = deque(readers.submit(copy_context().run, checked, part) for part in parts)
+    try:
+        while unread:
+            yield unread.popleft().result()
     finally:
-        readers.shutdown(cancel_futures=True)
+        wait([made for made in unread if not made.cancel()])
+        unread.clear()
+        _idle_readers.append(readers)

@@ -22,11 +22,16 @@ def bound_block_cache() -> None:
     set_gdal_config("GDAL_CACHEMAX", MOST_BLOCK_BYTES * 5 // 4)
 
 
-def _alone() -> Any:
-    """This one file and nothing beside it."""
+def _alone(*, direct: bool) -> Any:
+    """This one file and nothing beside it.
+
+    With `direct`, uncompressed pixels skip GDAL's cache of blocks, in a quarter of the time. But then it does not
+    notice that a file of strips is cut short.
+    """
     return rasterio.Env(
         **ALONE,
         GTIFF_REPORT_COMPD_CS=True,  # or GDAL hides the vertical CRS of a GeoTIFF 1.0 file
+        GTIFF_DIRECT_IO=direct,
     )
 
 
@@ -35,9 +40,9 @@ def _open(path: Path) -> DatasetReader:
 
 
 @contextmanager
-def open_geotiff(path: Path) -> Iterator[DatasetReader]:
+def open_geotiff(path: Path, *, direct: bool = False) -> Iterator[DatasetReader]:
     """GDAL drops the blocks that it has cached when the block ends."""
-    with _alone(), _open(path) as dataset:
+    with _alone(direct=direct), _open(path) as dataset:
         yield dataset
 
 
@@ -52,7 +57,7 @@ def kept_open(path: Path, held: ExitStack) -> Callable[[], AbstractContextManage
 
     @contextmanager
     def lent() -> Iterator[DatasetReader]:
-        with _alone():
+        with _alone(direct=True):  # its survey has shown that the file is whole
             found = None
             with suppress(KeyError):
                 found = idle.pop(get_ident(), None) or idle.popitem()[1]
