@@ -7,6 +7,7 @@ borders would miss ground that lays over into them, and would say nothing where 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -40,17 +41,25 @@ def cropped(grid: Grid, sources: Sequence[tuple[Sees, Sequence[range]]]) -> Grid
         rows, columns = np.nonzero(sees(Grid(*map(_part, axes, spans))))
         return np.array([span.start + span.step * at for span, at in zip(spans, (columns, rows), strict=True)])
 
-    soundings = []
-    for sees, spans in sources:
-        step = math.ceil(math.sqrt(math.prod(map(len, spans)) / _COARSE_NODES))
-        if (cells := seen(sees, [span[::step] for span in spans])).size:
-            soundings.append(_Sounding(sees, cells, step))
-    if not soundings:
-        return None
+    steps = [math.ceil(math.sqrt(math.prod(map(len, spans)) / _COARSE_NODES)) for _, spans in sources]
+
+    @cache
+    def sounding(index: int) -> _Sounding:
+        (sees, spans), step = sources[index], steps[index]
+        return _Sounding(sees, seen(sees, [span[::step] for span in spans]), step)
 
     ends = {}
     for axis, sign in product((0, 1), (-1, 1)):
-        farthest = end = max((sign * each.cells[axis]).max() + 1 for each in soundings)
+        # A source that could not reach beyond what others have shown is not sounded, which spares paging its DEM.
+        limits = [sign * spans[axis][-1 if sign > 0 else 0] for _, spans in sources]
+        soundings, farthest = [], -math.inf
+        for index in sorted(range(len(sources)), key=lambda index: -limits[index]):
+            if limits[index] + _REACH * steps[index] >= farthest and (each := sounding(index)).cells.size:
+                soundings.append(each)
+                farthest = max(farthest, (sign * each.cells[axis]).max() + 1)
+        if not soundings:
+            return None
+        end = farthest
         for each in soundings:
             reach = _REACH * each.step
             outer = each.cells[:, sign * each.cells[axis] + reach >= farthest]
