@@ -2,16 +2,19 @@
 
 import gc
 import logging
+import os
 import signal
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from functools import cache
 from typing import Annotated, Any
 
 import typer
 
+from isodop._transport.private import NO_PYDANTIC_PLUGINS
 from isodop.commands.demo import demo
 from isodop.commands.evaluate import evaluate
 from isodop.commands.fit import fit
@@ -29,7 +32,7 @@ from isodop.commands.wording import in_options
 from isodop_data.errors import Error
 from isodop_data.notes import Note
 
-_YOUNG_OBJECTS = 50_000
+_YOUNG_OBJECTS = 400_000  # more than the imports of a command make
 
 app = typer.Typer(
     add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
@@ -83,11 +86,20 @@ def _notes_as_lines() -> Iterator[None]:
         yield
 
 
+def _app_for(first_word: str) -> typer.Typer:
+    """Typer builds the options of all its commands, though only one will run."""
+    chosen = copy(app)
+    named = [each for each in app.registered_commands if each.callback and each.callback.__name__ == first_word]
+    chosen.registered_commands = named or app.registered_commands
+    return chosen
+
+
 def run(arguments: list[str]) -> int:
     """The exit status. A failure is one line on standard error."""
+    arguments = arguments or ["--help"]
     try:
         with _notes_as_lines():
-            return int(app(arguments or ["--help"], prog_name="isodop", standalone_mode=False) or 0)
+            return int(_app_for(arguments[0])(arguments, prog_name="isodop", standalone_mode=False) or 0)
     except typer.TyperException as error:
         message, status = error.format_message(), 2
     except OSError as error:
@@ -103,6 +115,7 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     if sys.argv[1:2] != ["serve"]:  # which has its own ways of logging and stopping
         logging.getLogger("isodop.client").addHandler(logging.StreamHandler())
+        os.environ.setdefault(*NO_PYDANTIC_PLUGINS)
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 signal.signal(number, _stop)

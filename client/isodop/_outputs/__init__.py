@@ -44,11 +44,17 @@ def _module_for(path: Path) -> str:
     return module
 
 
-def writer_for(path: Path, *, cog: bool = False) -> Writer:
-    module = _module_for(path)
-    if cog and module != "geotiff":
+def check_type(path: Path, *, cog: bool = False) -> None:
+    """Tells of a missing extra too. A GeoTIFF needs none, so GDAL's slow import is left until a service is starting."""
+    if _module_for(path) == "geotiff":
+        return
+    if cog:
         raise BadInput(f"cog: is a kind of GeoTIFF, so it goes with a .tif, and not with {path}", field="cog")
-    writer: Writer = importlib.import_module(f"{__name__}.{'cog' if cog else module}").write
+    _writer_for(path)
+
+
+def _writer_for(path: Path, *, cog: bool = False) -> Writer:
+    writer: Writer = importlib.import_module(f"{__name__}.{'cog' if cog else _module_for(path)}").write
     return writer
 
 
@@ -76,7 +82,8 @@ def batches_of(layout: Layout, fetch: Fetch, multiple: int = 1) -> Batches:
 
 
 def save(path: Path, layout: Layout, fetch: Fetch, *, cog: bool = False) -> None:
-    write = writer_for(path, cog=cog)
+    check_type(path, cog=cog)
+    write = _writer_for(path, cog=cog)
     check_holds(path, layout.formats, on_grid=isinstance(layout.domain, Grid), on_map=bool(layout.crs))
     multiple = chunk_shape(layout)[0] if _module_for(path) in _TILED else 1
     with whole_or_nothing(path) as draft, interruptible_between(batches_of(layout, fetch, multiple)) as batches:
@@ -100,7 +107,7 @@ def check_stack(path: Path, *, cog: bool = False) -> None:
     elif cog or path.suffix.lower() != ".zarr":
         raise BadInput(f"{path}: several secondaries go into a folder{'' if cog else ' or a .zarr'}")
     else:
-        writer_for(path)  # tells of a missing extra
+        check_type(path)
         check_destination(path)
 
 

@@ -17,6 +17,8 @@ from isodop_data.errors import ConnectionFailed
 from isodop_data.notes import COMPILING
 
 _COMMAND = (sys.executable, "-P", "-m", "isodop_service.processes.private")
+# An environment variable and its value. Looking for plugins reads every installed package's metadata.
+NO_PYDANTIC_PLUGINS = "PYDANTIC_DISABLE_PLUGINS", "__all__"
 _log = logging.getLogger("isodop.client")
 
 
@@ -30,7 +32,7 @@ class PrivateService:
         self.key = secrets.token_urlsafe()
         folder, cache = Path(tempfile.mkdtemp(prefix="isodop-")), cache_folder()
         environment = {
-            "PYDANTIC_DISABLE_PLUGINS": "__all__",  # looking for them reads every installed package's metadata
+            **dict([NO_PYDANTIC_PLUGINS]),
             **os.environ,
             "ISODOP_CACHE_DIR": str(cache),
             "ISODOP_DATA_DIR": str(folder / "data"),

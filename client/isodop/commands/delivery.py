@@ -9,7 +9,7 @@ import typer
 
 from isodop._files.atomic import check_destination, whole_or_nothing
 from isodop._json import Json
-from isodop._outputs import check_holds, check_stack, writer_for
+from isodop._outputs import check_holds, check_stack, check_type
 from isodop._result import Batch, Result
 from isodop._stack import Stack
 from isodop_data.errors import BadInput
@@ -54,7 +54,7 @@ def check_output(
     if output is None and on_grid:
         raise BadInput("--output: required for a grid; give a file, or - to print CSV")
     if path:
-        writer_for(path, cog=cog)  # tells of a missing extra
+        check_type(path, cog=cog)
         check_file(path, inputs)
         check_holds(path, layers, on_grid=on_grid, on_map=on_map)
 
