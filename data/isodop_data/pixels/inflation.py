@@ -4,6 +4,7 @@ import os
 import tempfile
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
@@ -31,40 +32,46 @@ class _Spool:
             flag=igzip_lib.DECOMP_GZIP if crc is None else igzip_lib.DECOMP_DEFLATE
         )
         self._consumed, self._crc, self._stated_crc = 0, 0, crc
-        self._lock = threading.Lock()
+        self._inflated = 0
+        self._unwritten: deque[tuple[int, bytes]] = deque()  # each after its offset
+        self._inflating, self._writing = threading.Lock(), threading.Lock()
         self.file.truncate(size)  # takes no room, and GDAL judges a file by its size
 
     def inflate_to(self, end: int, deflated: FileBytes) -> None:
-        """Whichever thread holds the lock does the next step, so one that is cancelled leaves the rest to others."""
+        """Whichever thread is free does the next step, so one that is cancelled leaves the rest to others."""
         end = min(end, self.size)
         while self.ready < end:
             deflated.checkpoint()
-            if self._lock.acquire(timeout=_POLL_SECONDS):
+            if self._inflating.acquire(timeout=_POLL_SECONDS):
                 try:
-                    if self.ready < end and not self.fault:
+                    if self._inflated < end and not self.fault:
                         self._step(deflated)
                 finally:
-                    self._lock.release()
-            if self.fault:
+                    self._inflating.release()
+            with self._writing:
+                self._write()
+            if self.fault and self.ready < end:
                 raise self.fault.reworded(str(self.fault))  # a copy, since several threads raise it
 
     @contextmanager
     def inflating_ahead(self, deflated: FileBytes) -> Iterator[None]:
-        """On a thread of its own. A fault is kept for whoever reads that far."""
+        """On two threads, so that one writes while the other inflates. A fault is kept for whoever reads that far."""
         ended = threading.Event()
 
         def inflate() -> None:
             with suppress(Error):
                 while self.ready < self.size and not ended.is_set():
-                    self.inflate_to(self.ready + 1, replace(deflated, checkpoint=carry_on))
+                    self.inflate_to(self._inflated + 1, replace(deflated, checkpoint=carry_on))
 
-        thread = threading.Thread(target=inflate, name="inflate")
-        thread.start()
+        threads = [threading.Thread(target=inflate, name="inflate") for _ in range(2)]
+        for thread in threads:
+            thread.start()
         try:
             yield
         finally:
             ended.set()
-            thread.join()
+            for thread in threads:
+                thread.join()
 
     def _step(self, deflated: FileBytes) -> None:
         given, wants_input = b"", self._inflater.needs_input
@@ -73,21 +80,27 @@ class _Spool:
             deflated.check_unchanged()
             self._consumed += len(given)
         try:
-            inflated = self._inflater.decompress(given, min(_STEP_BYTES, self._to_skip or self.size - self.ready))
+            inflated = self._inflater.decompress(given, min(_STEP_BYTES, self._to_skip or self.size - self._inflated))
             if wants_input and not given and not inflated:
                 raise EOFError
             if self._to_skip:
                 self._to_skip -= len(inflated)
                 return
             self._crc = isal_zlib.crc32(inflated, self._crc)
-            if self.ready + len(inflated) == self.size and self._stated_crc not in (None, self._crc):
+            if self._inflated + len(inflated) == self.size and self._stated_crc not in (None, self._crc):
                 raise EOFError
-            written = 0
-            while written < len(inflated):
-                written += os.pwrite(self.file.fileno(), inflated[written:], self.ready + written)
-            self.ready += written
+            self._unwritten.append((self._inflated, inflated))
+            self._inflated += len(inflated)
         except (igzip_lib.IsalError, EOFError):  # type: ignore[misc]
             self.fault = unusable(f"the {self._kind} archive is damaged in this member; fetch it again")
+
+    def _write(self) -> None:
+        try:
+            if self._unwritten:
+                offset, inflated = self._unwritten[0]
+                while self.ready < offset + len(inflated):
+                    self.ready += os.pwrite(self.file.fileno(), inflated[self.ready - offset :], self.ready)
+                self._unwritten.popleft()
         except OSError as error:
             self.fault = OverLimit(
                 f"the {self._kind} member cannot be inflated to disk: {error.strerror}; unpack the archive"
