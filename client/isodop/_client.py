@@ -203,12 +203,9 @@ class Client:
         """
         offer = offer_of(layers)
         chosen = chosen_layers(offer, names, [dict(step) for step in transform])
+        offer.check_takes(transform, heights)
         if offer.tiled is not None:
-            if transform:
-                raise BadInput("transform: does not go with tiles; apply it to their values", field="transform")
             return of_tiles(offer.tiled, list(map(name_of, chosen)), domain, formats, heights)
-        if heights is not None:
-            raise BadInput("heights: they go with tiles that have a height term", field="heights")
         if offer.scene is not None:
             domain = pixels_of(domain, image_size(offer.scene))
         if domain is None:

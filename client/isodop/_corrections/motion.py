@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from isodop._corrections.asked import Corrections, refusal
+from isodop._corrections.asked import Corrections, plate_fields, refusal
 from isodop._domains import Domain, Points
 from isodop._point_files import cells
 from isodop._point_files.sheets import heading_parts
@@ -37,13 +37,11 @@ def on_scene_date(
     """
     if not (isinstance(asked, Corrections) and "motion" in asked.correct and isinstance(domain, Points)):
         return domain, asked
-    columns = {heading_parts(heading)[0]: (heading, values) for heading, values in domain.columns}
-    has_velocities = any(name in columns for name in _VELOCITIES)
-    if asked.plate and has_velocities:
+    columns = _columns_of(domain)
+    if asked.plate and columns.keys() & _VELOCITIES:
         note(f"the points move with the plate {asked.plate}, and their file's velocities are not used")
-    uses_dates = asked.survey_epoch is None and _DATE in columns
-    if not (uses_dates if asked.plate else has_velocities):
-        return domain, asked  # nothing of the file is used, so the service can move them
+    if not _uses(columns, asked):
+        return domain, asked  # so the service can move them
 
     from pyproj import Transformer
 
@@ -61,6 +59,20 @@ def on_scene_date(
     points.crs, points.columns = domain.crs, domain.columns
     others = [name for name in asked.correct if name != "motion"]
     return points, replace(asked, correct=others, plate=None, survey_epoch=None)
+
+
+def check_motion(domain: Domain | None, asked: Corrections | None) -> None:
+    """That the arguments say how the ground moves, where no file of points does."""
+    if asked and "motion" in asked.correct and not (isinstance(domain, Points) and _uses(_columns_of(domain), asked)):
+        plate_fields(asked)
+
+
+def _columns_of(points: Points) -> _Columns:
+    return {heading_parts(heading)[0]: (heading, values) for heading, values in points.columns}
+
+
+def _uses(columns: _Columns, asked: Corrections) -> bool:
+    return (asked.survey_epoch is None and _DATE in columns) if asked.plate else bool(columns.keys() & _VELOCITIES)
 
 
 def _parsed(column: tuple[str, Any], parse: Callable[[str], float]) -> Floats:

@@ -25,6 +25,12 @@ class Offer:
     tiled: Mapping[str, Any] | None = None
     """The `.poly` reply, where the layers are its tiles."""
 
+    def check_takes(self, transform: object, heights: object) -> None:
+        if self.tiled is not None and transform:
+            raise BadInput("transform: does not go with tiles; apply it to their values", field="transform")
+        if self.tiled is None and heights is not None:
+            raise BadInput("heights: they go with tiles that have a height term", field="heights")
+
 
 def read_polynomials(path: Path, choices: Mapping[str, object]) -> Any:
     """What a JSON file holds, or of a product the entry that fits `choices`."""

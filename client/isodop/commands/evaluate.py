@@ -47,6 +47,7 @@ def evaluate(
     given = read_polynomials(source, choice.choices)
     offer, steps = offer_of(given, str(source)), [_step(text) for text in listed(transform)]
     names = [name_of(layer) for layer in chosen_layers(offer, listed(layers) or None, steps)]
+    offer.check_takes(steps, heights)
     on_map = bool(offer.tiled and offer.tiled.get("crs"))
     check_output(output, [source, where.points, heights], names, on_grid=where.points is None, on_map=on_map, cog=cog)
     domain = _domain(offer, where)

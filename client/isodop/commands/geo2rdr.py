@@ -37,6 +37,7 @@ def geo2rdr(
         raise BadInput(f"{written.path}: rows by burst need a table to say which is which; write a .csv or a .parquet")
     scene, place = chosen.scenes(product), where.arguments(terrain)
     written.check_scenes(scene)
+    written.check_motion(place["domain"])
     terrain.check_enough(place["domain"], written.layers)
     with service.connect() as client:
         written.write(partial(client.geo2rdr, scene, **place), terrain)

@@ -51,6 +51,7 @@ def geocode(
     place, pixels = where.arguments(terrain), own.arguments()
     if own.image:
         check_with_image(chosen.polarization, denoise=radiometry.denoise)
+    written.check_motion(place["domain"])
     terrain.check_enough(place["domain"], written.layers)
     with service.connect() as client:
         written.write(

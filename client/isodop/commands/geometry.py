@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from isodop._corrections.asked import plate_fields
+from isodop._corrections.motion import check_motion
 from isodop._dems.terrain import check_reachable
+from isodop._domains import Domain
 from isodop._json import Json
 from isodop._lists import listed
 from isodop._requests import check_layers, meanings_of
@@ -81,8 +82,8 @@ class GeometryOutput:
             check_reachable(str(path))
         if points and self._tolerances:
             raise BadInput("--tolerance: polynomials are fitted over a grid, so it does not go with --points")
-        if self._corrections and "motion" in self._corrections.correct and not (points and on_map):
-            plate_fields(self._corrections)  # no file of ground points can stand in for them
+        if not (points and on_map):
+            self.check_motion(None)
         every_input = [*inputs, points, *terrain.files, *self._correcting.files]
         if self._is_stack:
             check_stack_output(self.path, every_input, on_grid=points is None, cog=self._cog)
@@ -90,6 +91,9 @@ class GeometryOutput:
             check_json_output(self.path, every_input)
         else:
             check_output(self.path, every_input, self.layers, on_grid=points is None, on_map=on_map, cog=self._cog)
+
+    def check_motion(self, on_map: Domain | None) -> None:
+        check_motion(on_map, self._corrections)
 
     def check_scenes(self, scenes: Json | list[Json]) -> None:
         if self._tolerances and isinstance(scenes, list) and len(scenes) > 1:

@@ -70,6 +70,7 @@ class _Call:
         options |= {"reference": self.reference, "secondary": secondaries if is_stack else secondaries[0]}
         options |= {**place, **asdict(self.chosen), **asdict(self.partner), **self.pixels.arguments()}
         asked = asked_in(operation, {**options, **written.arguments(terrain)})
+        written.check_motion(place["domain"])
         terrain.check_enough(place["domain"], written.layers, is_always_needed=asked.needs_terrain)
         with self.service.connect() as client:
 

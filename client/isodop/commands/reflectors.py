@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from isodop._corrections.motion import check_motion
 from isodop._dems.terrain import check_reachable
 from isodop._plot import plot_reflectors
 from isodop.commands import options as o
@@ -61,6 +62,7 @@ def reflectors(
     place = MapOptions(crs, points=points, columns=columns).arguments(terrain)
     terrain.check_enough(place["domain"], [])
     arguments = {**terrain.arguments(), **own.arguments(), **asdict(chosen), "corrections": correcting.corrections()}
+    check_motion(place["domain"], arguments["corrections"])
     with service.connect() as client, terrain.in_own_terms():
         survey = client.reflectors(product, place["domain"], crs=place["crs"], search=search, **arguments)
     deliver(survey, output)

@@ -1,25 +1,22 @@
 """One pass over a raster's pixels, in bounded memory, for the bounds that the solvers rely on."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from rasterio.io import DatasetReader
 
 from isodop_data.arrays import Floats
 from isodop_data.heights.pixels import read_heights
 from isodop_gpu.device.cancellation import checkpoint
 from isodop_gpu.jobs.rectangles import Rectangle
 from isodop_gpu.rasters.maps import Relief
-from isodop_gpu.rasters.readers import reader_count, side_by_side
+from isodop_gpu.rasters.readers import side_by_side
 from isodop_service.rasters.files import open_geotiff
 
 _PIXELS_PER_OPENING = 2**22
-_PIXELS_PER_READ = 2**18
+_PIXELS_PER_READ = 2**17
 _BANDS_AT_ONCE = 16
 
 
@@ -43,15 +40,10 @@ def survey(path: Path, window: Rectangle, metres_per_unit: float, period: int) -
     """
     with open_geotiff(path) as dataset:
         block_rows, block_columns = dataset.block_shapes[0]
-        if is_plainly_tiled := dataset.compression is None and block_columns != dataset.width:
-            # A direct reading stops at the last pixel, and would pass a file that is cut short in the rest of its tile.
-            read_heights(dataset, _slice(window.rows[-1:]), _slice(window.columns[-1:]), metres_per_unit)
-    opening = partial(open_geotiff, path, direct=is_plainly_tiled)
     width = block_columns * max(1, _PIXELS_PER_OPENING // (block_rows * block_columns))
-    rows_at_once = min(_PIXELS_PER_OPENING // min(width, len(window.columns)), len(window.rows) // reader_count())
-    height = block_rows * max(1, rows_at_once // block_rows)
+    height = block_rows * max(1, _PIXELS_PER_OPENING // (block_rows * min(width, len(window.columns))))
     whole = _Band(*np.full((2, len(window.columns)), np.nan))
-    survey_band = partial(_band, opening, window.columns, width, metres_per_unit, period)
+    survey_band = partial(_band, path, window.columns, width, metres_per_unit, period)
     # A block can be so large that memory holds only one.
     at_once = _BANDS_AT_ONCE if block_rows * block_columns <= _PIXELS_PER_OPENING else 1
     for part in _split(window.rows, height * at_once):
@@ -64,19 +56,12 @@ def survey(path: Path, window: Rectangle, metres_per_unit: float, period: int) -
     return Relief(*bounds, whole.column_step, whole.row_step), whole.voids
 
 
-def _band(
-    opening: Callable[[], AbstractContextManager[DatasetReader]],
-    all_columns: range,
-    width: int,
-    metres_per_unit: float,
-    period: int,
-    all_rows: range,
-) -> _Band:
+def _band(path: Path, all_columns: range, width: int, metres_per_unit: float, period: int, all_rows: range) -> _Band:
     band = _Band(*np.full((2, len(all_columns)), np.nan))
     column_before, first_column = np.full((2, len(all_rows)), np.nan)
     for file_columns in _split(all_columns, width):
         columns = _slice(file_columns, all_columns.start)
-        with opening() as dataset:
+        with open_geotiff(path) as dataset:
             for file_rows in _split(all_rows, max(1, _PIXELS_PER_READ // len(file_columns))):
                 checkpoint()
                 rows = _slice(file_rows, all_rows.start)
@@ -109,4 +94,4 @@ def _slice(span: range, origin: int = 0) -> slice:
 
 
 def _largest(differences: Floats) -> float:
-    return float(np.fmax.reduce(np.abs(differences, out=differences), axis=None, initial=0.0))
+    return float(np.fmax.reduce(np.abs(differences), axis=None, initial=0.0))
