@@ -36,6 +36,13 @@ def _finite(text: str) -> float:
     return value
 
 
+def _all_finite(text: str) -> Floats:
+    values = np.array([*map(float, text.split() or [""])])
+    if not np.isfinite(values).all():
+        raise ValueError(text)
+    return values
+
+
 def _whole(text: str) -> int:
     value = int(text)
     if abs(value) >= 2**53:
@@ -110,7 +117,7 @@ class Node:
         return self.integer(path)
 
     def numbers(self, path: str = "") -> Floats:
-        return self.parsed(path, lambda text: np.array([*map(_finite, text.split() or [""])]), "finite numbers")
+        return self.parsed(path, _all_finite, "finite numbers")
 
     def triple(self, path: str) -> list[float]:
         values = self.numbers(path)

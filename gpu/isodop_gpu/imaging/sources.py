@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from isodop_gpu.geometry.job import GeometryJob
@@ -48,8 +47,9 @@ class Reach:
                     for layer in compute_batch(job, range(_LATTICE)).layers.values()
                 ]
             )
-        corners = sliding_window_view(np.array(seen), (2, 2), axis=(2, 3))
-        low, high = corners.min(axis=(0, 4, 5)), corners.max(axis=(0, 4, 5))  # NaN where any is unsolved
+        nodes, ends = np.array(seen), (slice(None, -1), slice(1, None))
+        corners = np.concatenate([nodes[..., down, across] for down in ends for across in ends])
+        low, high = corners.min(axis=0), corners.max(axis=0)  # NaN where any is unsolved
         margin = _BEND * (high - low) + _MARGIN_PIXELS
         size = np.reshape(source.grid.scene_size, (2, 1, 1))
         self._may_meet: NDArray[np.bool_] = ~((high + margin < 0) | (low - margin > size)).any(axis=0)
