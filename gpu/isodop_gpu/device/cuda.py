@@ -1,9 +1,10 @@
 """The CUDA back end. Threads are dealt to a few streams, so one batch is copied while the next is computed."""
 
+import ctypes
 import itertools
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,15 +27,29 @@ _OUT_OF_MEMORY = 2  # in the runtime's codes and the driver's
 # A pool cuts small blocks from large idle ones, which it then cannot give back. So a job's coefficients and orbits,
 # which outlive many batches, come from a pool of their own, with this part of the limit.
 _SMALL_BYTES, _SMALL_PART = 2**16, 1 / 16
+# The driver copies unpinned memory on one core for all threads, and their launches wait. So each thread stages its own.
+_STAGE_BYTES = 2**21
 
 
 def visible_devices(cache: Path) -> list[Device]:
     """Empty where CUDA does not work: `CudaBackend` says why. This makes no context on any of them."""
+    _wake_driver()
     try:
         runtime = import_cupy(cache).cuda.runtime
         return [_device(runtime.getDeviceProperties(index)) for index in range(runtime.getDeviceCount())]
     except Exception:  # a missing library, driver or card each raises a type of its own
         return []
+
+
+def _wake_driver(device: int | None = None) -> None:
+    """CuPy holds the GIL while the driver starts and makes a device's context, which would stall a worker's imports.
+
+    What goes wrong here goes wrong in CuPy too, which says why.
+    """
+    with suppress(OSError):
+        driver, handle = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
+        if not driver.cuInit(0) and device is not None and not driver.cuDeviceGet(ctypes.byref(handle), device):
+            driver.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), handle)
 
 
 def _device(properties: dict[str, Any], memory_limit: int | None = None) -> Device:
@@ -51,6 +66,7 @@ class CudaBackend(Backend):
     def __init__(self, cache: Path, *, device: int = 0, memory_limit: int | None = None) -> None:
         super().__init__()
         cupy = import_cupy(cache)
+        _wake_driver(device)
         self._cuda = cupy.cuda
         self._cupy = cupy
         self._index = device
@@ -104,11 +120,17 @@ class CudaBackend(Backend):
             compiled.get_function(kernel)((blocks,), (BLOCK_THREADS,), (np.frombuffer(packed, f"V{len(packed)}"),))
 
     def upload(self, array: NDArray[Any]) -> DeviceMemory:
-        contiguous = np.ascontiguousarray(array)
+        content = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+        stage = self.buffers.take(_STAGE_BYTES) if content.size > _SMALL_BYTES else None
         with self.stream() as stream:
-            memory = self._allocate(contiguous.nbytes)
-            memory.owner.copy_from_host_async(contiguous.ctypes.data, memory.size, stream)
-            stream.synchronize()
+            memory = self._allocate(content.size)
+            for start in range(0, content.size, _STAGE_BYTES):
+                piece = content[start : start + _STAGE_BYTES]
+                if stage is not None:
+                    stage[: piece.size] = piece
+                source = piece if stage is None else stage
+                (memory.owner + start).copy_from_host_async(source.ctypes.data, piece.size, stream)
+                stream.synchronize()
             return memory
 
     def empty(self, size: int) -> DeviceMemory:
