@@ -47,6 +47,21 @@ def test_a_slow_raster_blocks_no_other(backend, monkeypatch):
     assert cache.page_count == 2
 
 
+def test_the_rasters_of_one_launch_are_read_side_by_side(backend, monkeypatch):
+    monkeypatch.setattr(backend, "cache_droppers", [])
+    monkeypatch.setattr("isodop_gpu.rasters.readers.usable_cores", lambda: 2)
+    first, second = HeldRaster("first"), HeldRaster("second")
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            loading = thread.submit(PageCache(backend, 0).load, [first, second], [{0}, {0}])
+            assert first.reading.wait(60)
+            assert second.reading.wait(60)
+        finally:
+            first.released.set()
+            second.released.set()
+    assert [list(resident.pages) for resident in loading.result()] == [[0], [0]]
+
+
 def test_shuffled_points_do_not_read_each_page_many_times(backend_name, tmp_path, monkeypatch):
     """The DEM has 64 pages, and the cache room for 24."""
     dem = dem_at(SATELLITE, np.tile(hills(500, 1200, 6), (4, 4)).astype("int16"), 30)
@@ -74,7 +89,7 @@ def test_the_cpu_solves_a_grid_once_over_a_dem_that_it_has_not_read(cpu_service,
     launch = backend.launch
 
     def counting(module, kernel, parameters, blocks):
-        counts.append(parameters.domain.count)
+        counts.append(parameters.domain.count if kernel == "geo2rdr" else 0)
         launch(module, kernel, parameters, blocks)
 
     monkeypatch.setattr(backend, "launch", counting)

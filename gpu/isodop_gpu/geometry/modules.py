@@ -10,7 +10,7 @@ from isodop_gpu.geometry.projections import ProjectionStruct
 from isodop_gpu.geometry.terrain import TerrainStruct
 from isodop_gpu.jobs.domains import DomainStruct
 from isodop_gpu.jobs.outputs import LayerSet
-from isodop_gpu.rasters.height_pages import HEIGHT_PAGES_HEADER
+from isodop_gpu.rasters.height_pages import HEIGHT_PAGES_HEADER, HEIGHTS
 from isodop_gpu.sensors.corrections import corrected_kind
 from isodop_gpu.sensors.orbit_sensor import OrbitSensor
 from isodop_gpu.sensors.sensor import SensorKind, WindowStruct
@@ -31,7 +31,7 @@ def geometry_module(operation: str, sensor: SensorKind, layers: Container[str]) 
 
 def geometry_modules(operation: str) -> tuple[Module, ...]:
     every = (geometry_module(operation, sensor, layers) for sensor in SENSOR_KINDS for layers in ([], [_MASK]))
-    return tuple(dict.fromkeys(every))
+    return (*dict.fromkeys(every), HEIGHTS)
 
 
 @cache

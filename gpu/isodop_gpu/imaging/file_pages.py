@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,12 +34,16 @@ class FilePages(WithoutStandIn, ABC):
 
     def make_pages(self, backend: Backend, numbers: Sequence[int]) -> Iterator[tuple[int, DeviceMemory]]:
         runs = IMAGE_PAGE.runs(numbers, self.shape[1], _LONGEST_RUN)
-        made = side_by_side(lambda run: self._make_run(backend, IMAGE_PAGE.rectangle(run, self.shape[1])), runs)
-        for run, pages in zip(runs, made, strict=True):
-            yield from zip(run, pages, strict=True)
+        blocks = [IMAGE_PAGE.rectangle(run, self.shape[1]) for run in runs]
+        for run, own, read in zip(runs, blocks, side_by_side(partial(self._read_run, backend), blocks), strict=True):
+            yield from zip(run, self._make_run(backend, own, read), strict=True)
 
     @abstractmethod
-    def _make_run(self, backend: Backend, blocks: Rectangle) -> list[DeviceMemory]:
+    def _read_run(self, backend: Backend, blocks: Rectangle) -> list[DeviceMemory]:
+        """The part of the work that a reader's thread does."""
+
+    @abstractmethod
+    def _make_run(self, backend: Backend, blocks: Rectangle, read: list[DeviceMemory]) -> list[DeviceMemory]:
         """The pages that make up these blocks. What the file does not hold may be anything."""
 
 
@@ -54,10 +59,13 @@ class OwnPixelPages(FilePages):
     def fixed_tables(self) -> list[NDArray[Any]]:
         return [np.zeros(IMAGE_PAGE.padded, self.image.file.dtype)]
 
-    def _make_run(self, backend: Backend, blocks: Rectangle) -> list[DeviceMemory]:
+    def _read_run(self, backend: Backend, blocks: Rectangle) -> list[DeviceMemory]:
         pixels, held = np.zeros(blocks.shape, self.image.file.dtype), blocks & self.image.blocks
         pixels[held.relative_to(blocks).slices] = self.image.read(held)
         return [backend.upload(page.copy()) for page in np.hsplit(pixels, len(blocks.columns) // IMAGE_PAGE.columns)]
+
+    def _make_run(self, backend: Backend, blocks: Rectangle, read: list[DeviceMemory]) -> list[DeviceMemory]:
+        return read
 
 
 @dataclass(frozen=True)
@@ -71,7 +79,10 @@ class PowerPages(FilePages):
     def key(self) -> str:
         return f"power {self.denoised} {self.image.key}"
 
-    def _make_run(self, backend: Backend, blocks: Rectangle) -> list[DeviceMemory]:
+    def _read_run(self, backend: Backend, blocks: Rectangle) -> list[DeviceMemory]:
+        return [backend.upload(self.image.read(blocks & self.image.blocks))]
+
+    def _make_run(self, backend: Backend, blocks: Rectangle, read: list[DeviceMemory]) -> list[DeviceMemory]:
         image, held = self.image, blocks & self.image.blocks
         samples, lines = image.grid.centres(held.columns, 0), image.grid.centres(held.rows, 1)
         pages = [backend.empty(self.page_bytes) for _ in blocks.columns[:: IMAGE_PAGE.columns]]
@@ -84,7 +95,7 @@ class PowerPages(FilePages):
         def sampled(table: Table | None) -> Struct:
             return SampledTableStruct(*map(on_device, _sampled(table, samples, lines) if table else ()))
 
-        run = page_run(backend, memory, pages, image, held, blocks)
+        run = page_run(backend, memory, pages, image, read[0], held, blocks)
         parameters = CalibratingStruct(run, sampled(image.calibration), is_amplitude=image.is_amplitude)
         if self.denoised:
             parameters.noise = sampled(image.noise)
@@ -111,13 +122,14 @@ def page_run(
     memory: list[DeviceMemory],
     pages: Sequence[DeviceMemory],
     image: Image,
+    pixels: DeviceMemory,
     held: Rectangle,
     whole: Rectangle,
 ) -> Struct:
-    """Reads the pixels `held` for pages that make up `whole`."""
+    """`pixels` are those `held`, for pages that make up `whole`."""
     addresses = backend.upload(np.array([page.pointer for page in pages], np.uint64))
-    pixels, place = backend.upload(image.read(held)), held.relative_to(whole)
-    memory += [addresses, pixels]
+    place = held.relative_to(whole)
+    memory.append(addresses)
     return PageRunStruct(
         addresses.pointer,
         pixels.pointer,

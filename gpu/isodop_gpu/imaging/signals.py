@@ -75,13 +75,20 @@ class Signal(FilePages):
             struct.carrier = self.carrier.view(backend, memory)
         return struct
 
-    def _make_run(self, backend: Backend, blocks: Rectangle) -> list[DeviceMemory]:
+    def _extents(self, blocks: Rectangle) -> tuple[Rectangle, Rectangle]:
+        """Of these blocks' pages with their apron, and of the pixels that those are made from."""
         before, after, reach = SIGNAL_PAGE.before, SIGNAL_PAGE.after, limits.BAND_FILTER_REACH if self.band else 0
         padded = blocks.moved(-before, -before) | blocks.moved(after, after)
-        held = (padded.moved(0, -reach) | padded.moved(0, reach)) & self.valid
+        return padded, (padded.moved(0, -reach) | padded.moved(0, reach)) & self.valid
+
+    def _read_run(self, backend: Backend, blocks: Rectangle) -> list[DeviceMemory]:
+        return [backend.upload(self.image.read(self._extents(blocks)[1]))]
+
+    def _make_run(self, backend: Backend, blocks: Rectangle, read: list[DeviceMemory]) -> list[DeviceMemory]:
+        padded, held = self._extents(blocks)
         pages = [backend.empty(self.page_bytes) for _ in blocks.columns[:: IMAGE_PAGE.columns]]
         memory: list[DeviceMemory] = []
-        run = page_run(backend, memory, pages, self.image, held, padded)
+        run = page_run(backend, memory, pages, self.image, read[0], held, padded)
         parameters = DerampingStruct(run, (padded.columns.start, padded.rows.start))
         if self.carrier:
             parameters.carrier = self.carrier.view(backend, memory)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count, groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from isodop_data.arrays import Floats
 from isodop_gpu.device.backend import Backend, DeviceMemory
 from isodop_gpu.device.cancellation import checkpoint
 from isodop_gpu.device.generated import constexpr, header
+from isodop_gpu.device.modules import KERNELS, Module
+from isodop_gpu.device.structs import Int, Pointer, struct_type
 from isodop_gpu.rasters.maps import WARP_DEGREE, Raster
 from isodop_gpu.rasters.pages import PageLayout, read_extending
 from isodop_gpu.rasters.readers import reader_count, side_by_side
@@ -29,8 +31,10 @@ HEIGHT_PAGES_HEADER = header(
     includes=("rasters/pages.cuh",),
 )
 _LONGEST_RUN, _MOST_RUNS_A_READER = 8, 8
-_FAR = 1e9  # metres
-_QUIET_NAN = np.uint64(0x7FF8 << 48)
+_RunStruct = struct_type(
+    "HeightRun", heights=Pointer, pages=Pointer, columns=Int, real_rows=Int * 2, real_columns=Int * 2
+)
+HEIGHTS = Module(KERNELS / "operations/heights.cu", (_RunStruct,), generated=(HEIGHT_PAGES_HEADER,))
 
 
 @dataclass(frozen=True)
@@ -67,46 +71,36 @@ class HeightPages:
             for run in _LAYOUT.runs(list(column), across, _LONGEST_RUN)
         ]
 
-        def make(share: Sequence[range]) -> list[tuple[int, DeviceMemory]]:
-            return [(number, backend.upload(page)) for run in share for number, page in self._pages(run)]
+        def read(share: Sequence[range]) -> list[DeviceMemory]:
+            return [backend.upload(self._read(run)) for run in share]
 
         each = min(max(1, len(runs) // reader_count()), _MOST_RUNS_A_READER)
         shares = [runs[first : first + each] for first in range(0, len(runs), each)]
-        return chain.from_iterable(side_by_side(make, shares))
+        for run, heights in zip(runs, chain.from_iterable(side_by_side(read, shares)), strict=True):
+            yield from zip(run, self._cut(backend, run, heights), strict=True)
 
     def _column_of_runs(self, number: int) -> int:
         return number % self.shape[1] // _LONGEST_RUN
 
-    def _pages(self, run: range) -> Iterator[tuple[int, Floats]]:
-        checkpoint()
-        raster, (height, width) = self.raster, _LAYOUT.padded
+    def _indices(self, run: range) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         rows, columns = _LAYOUT.indices(run, self.shape[1])
-        columns = columns % raster.period if raster.period else columns
-        heights = read_extending(raster.read, (raster.rows, raster.columns), rows, columns)
-        real_rows, real_columns = (rows >= 0) & (rows < raster.rows), (columns >= 0) & (columns < raster.columns)
-        for number, left in zip(run, count(0, _LAYOUT.columns), strict=False):
-            whole, real = np.empty(PAGE_BYTES // 8), real_columns[left : left + width]
-            page = whole[:-_RELIEF_NUMBERS].reshape(height, width)
-            page[:] = heights[:, left : left + width]
-            whole[-_RELIEF_NUMBERS:] = _relief(page if real_rows.all() and real.all() else page[real_rows][:, real])
-            if (void := np.isnan(page)).any():
-                page.view(np.uint64)[void] = _QUIET_NAN | _void_reach(void)[void]
-            yield number, whole
+        return rows, columns % self.raster.period if self.raster.period else columns
 
+    def _read(self, run: range) -> Floats:
+        checkpoint()
+        return read_extending(self.raster.read, (self.raster.rows, self.raster.columns), *self._indices(run))
 
-def _relief(heights: Floats) -> list[float]:
-    """Where all are void, the lowest is above the highest."""
-    steps = [np.fmax.reduce(np.abs(np.diff(heights, axis=axis)), axis=None, initial=0) for axis in (1, 0)]
-    return [np.fmin.reduce(heights, axis=None, initial=_FAR), np.fmax.reduce(heights, axis=None, initial=-_FAR), *steps]
-
-
-def _void_reach(void: NDArray[np.bool_]) -> NDArray[np.uint64]:
-    """For each void, a distance within which all pixels of the page are void too. It lets a search leap."""
-    reach = np.zeros(void.shape, np.uint64)
-    for power in range(7):
-        shift = 2**power
-        for _ in range(2):
-            padded = np.pad(void, ((shift, shift), (0, 0)))
-            void = (void & padded[: -2 * shift] & padded[2 * shift :]).T
-        reach[void] = 2 * shift - 2
-    return reach
+    def _cut(self, backend: Backend, run: range, heights: DeviceMemory) -> list[DeviceMemory]:
+        rows, columns = self._indices(run)
+        real_rows, real_columns = (
+            np.flatnonzero((indices >= 0) & (indices < size))
+            for indices, size in ((rows, self.raster.rows), (columns, self.raster.columns))
+        )
+        pages = [backend.empty(PAGE_BYTES) for _ in run]
+        addresses = backend.upload(np.array([page.pointer for page in pages], np.uint64))
+        spans = ((real[0], real[-1] + 1) for real in (real_rows, real_columns))
+        backend.launch(
+            HEIGHTS, "heights", _RunStruct(heights.pointer, addresses.pointer, len(columns), *spans), len(run)
+        )
+        backend.finish()
+        return pages

@@ -5,6 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import partial
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -13,6 +14,7 @@ from isodop_gpu.device.backend import Backend, DeviceMemory
 from isodop_gpu.device.cancellation import checkpoint, holding
 from isodop_gpu.rasters.height_pages import PAGE_BYTES
 from isodop_gpu.rasters.pages import Paged
+from isodop_gpu.rasters.readers import side_by_side
 
 # One point commonly needs up to this much, between a DEM and a geoid and along the walks of its masks.
 _LEAST_BYTES = 24 * PAGE_BYTES
@@ -71,11 +73,15 @@ class PageCache:
     def load(self, rasters: Sequence[Paged], needed: Sequence[Set[int]]) -> list[Resident]:
         """Each raster with at least its needed pages, even if those alone pass the budget."""
         kept = {raster.key: numbers for raster, numbers in zip(rasters, needed, strict=True)}
-        return [self._load(raster, kept) for raster in rasters]
+        residents = {raster.key: self.resident(raster) for raster in rasters}
+        lacking = [raster for raster in rasters if not kept[raster.key] <= residents[raster.key].pages.keys()]
+        for raster in lacking:
+            del residents[raster.key]  # so that the pages which it gives up are freed
+        for raster, resident in zip(lacking, side_by_side(partial(self._load, kept=kept), lacking), strict=True):
+            residents[raster.key] = resident
+        return [residents[raster.key] for raster in rasters]
 
     def _load(self, raster: Paged, kept: Mapping[str, Set[int]]) -> Resident:
-        if kept[raster.key] <= (resident := self.resident(raster)).pages.keys():
-            return resident
         with self._lock:
             loading = self._loading.setdefault(raster.key, threading.Lock())
         with holding(loading):

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
+from itertools import islice
 from typing import TypeVar
 
 from isodop_gpu.device.cancellation import checkpoint
@@ -11,7 +12,7 @@ from isodop_gpu.device.cpu import usable_cores
 
 _MOST_READERS = 8
 # Some teams are kept for later calls, since a new thread's first GeoTIFF holds the GIL for milliseconds.
-_idle_readers: deque[ThreadPoolExecutor] = deque(maxlen=3)
+_idle_readers: deque[ThreadPoolExecutor] = deque(maxlen=8)
 Part = TypeVar("Part")
 Made = TypeVar("Made")
 
@@ -21,7 +22,10 @@ def reader_count() -> int:
 
 
 def side_by_side(make: Callable[[Part], Made], parts: Sequence[Part]) -> Iterator[Made]:
-    """In the order of `parts`."""
+    """In the order of `parts`, and only a few ahead of the caller.
+
+    `make` should be a few long calls. Threads that run much Python spend longer handing over the GIL than working.
+    """
 
     def checked(part: Part) -> Made:
         checkpoint()
@@ -34,9 +38,11 @@ def side_by_side(make: Callable[[Part], Made], parts: Sequence[Part]) -> Iterato
         readers = _idle_readers.pop()
     except IndexError:
         readers = ThreadPoolExecutor(reader_count(), "pages")
-    unread = deque(readers.submit(copy_context().run, checked, part) for part in parts)
+    started = (readers.submit(copy_context().run, checked, part) for part in parts)
+    unread = deque(islice(started, 2 * reader_count()))
     try:
         while unread:
+            unread.extend(islice(started, 1))
             yield unread.popleft().result()
     finally:
         wait([made for made in unread if not made.cancel()])

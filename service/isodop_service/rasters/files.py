@@ -26,7 +26,7 @@ def _alone(*, direct: bool) -> Any:
     """This one file and nothing beside it.
 
     With `direct`, uncompressed pixels skip GDAL's cache of blocks, in a quarter of the time. But then it does not
-    notice that a file of strips is cut short.
+    notice every file that is cut short.
     """
     return rasterio.Env(
         **ALONE,
@@ -40,9 +40,9 @@ def _open(path: Path) -> DatasetReader:
 
 
 @contextmanager
-def open_geotiff(path: Path, *, direct: bool = False) -> Iterator[DatasetReader]:
+def open_geotiff(path: Path) -> Iterator[DatasetReader]:
     """GDAL drops the blocks that it has cached when the block ends."""
-    with _alone(direct=direct), _open(path) as dataset:
+    with _alone(direct=False), _open(path) as dataset:
         yield dataset
 
 

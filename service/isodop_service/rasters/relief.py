@@ -12,11 +12,11 @@ from isodop_data.heights.pixels import read_heights
 from isodop_gpu.device.cancellation import checkpoint
 from isodop_gpu.jobs.rectangles import Rectangle
 from isodop_gpu.rasters.maps import Relief
-from isodop_gpu.rasters.readers import side_by_side
+from isodop_gpu.rasters.readers import reader_count, side_by_side
 from isodop_service.rasters.files import open_geotiff
 
 _PIXELS_PER_OPENING = 2**22
-_PIXELS_PER_READ = 2**17
+_PIXELS_PER_READ = 2**18
 _BANDS_AT_ONCE = 16
 
 
@@ -41,7 +41,8 @@ def survey(path: Path, window: Rectangle, metres_per_unit: float, period: int) -
     with open_geotiff(path) as dataset:
         block_rows, block_columns = dataset.block_shapes[0]
     width = block_columns * max(1, _PIXELS_PER_OPENING // (block_rows * block_columns))
-    height = block_rows * max(1, _PIXELS_PER_OPENING // (block_rows * min(width, len(window.columns))))
+    rows_at_once = min(_PIXELS_PER_OPENING // min(width, len(window.columns)), len(window.rows) // reader_count())
+    height = block_rows * max(1, rows_at_once // block_rows)
     whole = _Band(*np.full((2, len(window.columns)), np.nan))
     survey_band = partial(_band, path, window.columns, width, metres_per_unit, period)
     # A block can be so large that memory holds only one.
@@ -94,4 +95,4 @@ def _slice(span: range, origin: int = 0) -> slice:
 
 
 def _largest(differences: Floats) -> float:
-    return float(np.fmax.reduce(np.abs(differences), axis=None, initial=0.0))
+    return float(np.fmax.reduce(np.abs(differences, out=differences), axis=None, initial=0.0))

@@ -146,12 +146,13 @@ struct Raster {
     return found;
   }
 
-  // How many pixels in every direction are surely void too. A void's NaN carries that count in its low bits.
+  // How many pixels in every direction are surely void too. A void's NaN has the passes of heights.cu in its low bits.
   INLINE Real void_reach(const Real2& pixel) const {
     Cell cell = cell_at(pixel);
     return from_lanes([&](int lane) INLINE_LAMBDA {
       double height = *cell.corner[lane];
-      return height == height ? 0.0 : double(bit_cast<unsigned long long>(height) & 0xff);
+      int passes = height == height ? 0 : int(bit_cast<unsigned long long>(height) & 0xf);
+      return double(max((1 << passes / 2) - 2, 0));
     });
   }
 };
