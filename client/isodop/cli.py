@@ -87,10 +87,10 @@ def _notes_as_lines() -> Iterator[None]:
 
 
 def _app_for(first_word: str) -> typer.Typer:
-    """Typer builds the options of all its commands, though only one will run."""
+    """Typer builds the options of all its commands, though only one will run. The demo alone runs others."""
     chosen = copy(app)
     named = [each for each in app.registered_commands if each.callback and each.callback.__name__ == first_word]
-    chosen.registered_commands = named or app.registered_commands
+    chosen.registered_commands = named if named and first_word != "demo" else app.registered_commands
     return chosen
 
 
