@@ -1,5 +1,6 @@
 """Pixels become metres, voids become NaN, and the relief bounds them."""
 
+import struct
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -39,6 +40,15 @@ def test_any_type_and_layout_reads_alike(shelf, dtype, options):
     part = dem.read(slice(5, 37), slice(15, 50))
     assert part.dtype == np.float64
     np.testing.assert_array_equal(part, values[5:, 15:50])
+
+
+@pytest.mark.parametrize("options", [{}, TILES])
+def test_bits_that_are_stored_lowest_first(shelf, options):
+    heights = np.random.default_rng(0).integers(1, 255, (40, 50), np.uint8)
+    stored = np.packbits(np.unpackbits(heights, axis=1), axis=1, bitorder="little")
+    photometric, fill_order = (struct.pack("<HHII", tag, 3, 1, value) for tag, value in ((262, 1), (266, 2)))
+    raster = shelf.put_bytes(geotiff_bytes(stored, PLACE, **options).replace(photometric, fill_order, 1))
+    assert np.array_equal(whole(shelf.surface(dem=raster["id"], geoid="none")[0]), heights)
 
 
 def test_scale_and_offset_apply_and_no_data_is_a_stored_value(shelf):

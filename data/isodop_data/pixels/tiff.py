@@ -13,10 +13,9 @@ from isodop_data.pixels.gdal import GdalBand
 from isodop_data.pixels.pixel_file import PixelFile
 from isodop_data.pixels.plain_rows import plain_rows
 from isodop_data.pixels.stored_types import element_for
-from isodop_data.pixels.tiff_directory import TILE_BYTES, TILE_OFFSETS, Directory, directories
+from isodop_data.pixels.tiff_directory import TILE_OFFSETS, Directory, directories
 
-_BITS, _COMPRESSION, _FILL_ORDER, _ROWS_PER_STRIP, _SAMPLE_FORMAT = 258, 259, 266, 278, 339
-_STRIP_OFFSETS, _STRIP_BYTES = 273, 279
+_BITS, _ROWS_PER_STRIP, _SAMPLE_FORMAT = 258, 278, 339
 _KINDS_BY_SAMPLE_FORMAT = {1: "u", 2: "i", 3: "f", 6: "c"}
 _COMPLEX_INTEGER = 5  # a sample format too
 _READ_AHEAD_BYTES = 2**16  # GDAL's buffer must not take in bytes that are not there yet
@@ -25,8 +24,7 @@ _READ_AHEAD_BYTES = 2**16  # GDAL's buffer must not take in bytes that are not t
 def open_tiff(source: FileBytes, path: Path | None, held: ExitStack) -> PixelFile:
     image = directories(source)[0]
     is_tiled = TILE_OFFSETS in image.tags
-    offsets = image.numbers(TILE_OFFSETS if is_tiled else _STRIP_OFFSETS)
-    sizes = image.numbers(TILE_BYTES if is_tiled else _STRIP_BYTES)
+    offsets, sizes = image.blocks()
     ends = offsets + sizes if len(offsets) == len(sizes) else np.array([source.size])
     if ends.max(initial=0) > source.size:
         raise cut_short()
@@ -58,7 +56,7 @@ def open_tiff(source: FileBytes, path: Path | None, held: ExitStack) -> PixelFil
 def _stored_type(image: Directory) -> np.dtype[Any] | None:
     """Of pixels that need no decoding."""
     bits, sample_format = image.number(_BITS, 1), image.number(_SAMPLE_FORMAT, 1)
-    if image.number(_COMPRESSION, 1) != 1 or image.number(_FILL_ORDER, 1) != 1:
+    if not image.is_raw:
         return None
     if (sample_format, bits) == (_COMPLEX_INTEGER, 32):
         return np.dtype([(name, f"{image.byte_order}i2") for name in "ri"])

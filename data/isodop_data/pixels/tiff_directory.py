@@ -24,6 +24,7 @@ _LAYOUTS = {
 SIGNATURES = tuple(_LAYOUTS)
 _BYTES_BY_TAG_TYPE = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 17: 8, 18: 8}  # others: 1
 TILE_OFFSETS, TILE_BYTES = 324, 325
+_COMPRESSION, _FILL_ORDER, _STRIP_OFFSETS, _STRIP_BYTES = 259, 266, 273, 279
 MOST_DIRECTORIES = 256
 _MOST_TAGS = 4096
 _MOST_VALUES = 2**23
@@ -49,6 +50,16 @@ class Directory:
 
     def number(self, tag: int, default: int) -> int:
         return int(next(iter(self.numbers(tag)), default))
+
+    @property
+    def is_raw(self) -> bool:
+        """Whether its blocks need no decoding."""
+        return self.number(_COMPRESSION, 1) == self.number(_FILL_ORDER, 1) == 1
+
+    def blocks(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The offsets and the sizes of its tiles or strips."""
+        offsets, sizes = (TILE_OFFSETS, TILE_BYTES) if TILE_OFFSETS in self.tags else (_STRIP_OFFSETS, _STRIP_BYTES)
+        return self.numbers(offsets), self.numbers(sizes)
 
 
 def directories(source: FileBytes) -> list[Directory]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 from threading import get_ident
 from typing import Any
@@ -13,6 +14,7 @@ from rasterio.io import DatasetReader
 
 from isodop_data.pixels.gdal import ALONE
 from isodop_data.pixels.stored_types import MOST_BLOCK_BYTES
+from isodop_service.rasters.tiff_structure import lies_plainly
 
 _READS_AN_OPENING, _SMALL_BLOCK_PIXELS = 6, 512**2
 
@@ -25,8 +27,8 @@ def bound_block_cache() -> None:
 def _alone(*, direct: bool) -> Any:
     """This one file and nothing beside it.
 
-    With `direct`, uncompressed pixels skip GDAL's cache of blocks, in a quarter of the time. But then it does not
-    notice every file that is cut short.
+    With `direct`, uncompressed pixels skip GDAL's cache of blocks, in a quarter of the time. That is only for a
+    file that has been surveyed and `lies_plainly`: it would misread others with no error.
     """
     return rasterio.Env(
         **ALONE,
@@ -53,11 +55,12 @@ def kept_open(path: Path, held: ExitStack) -> Callable[[], AbstractContextManage
     when the file is closed, so one is closed after a few reads, unless its blocks are too large to decode again.
     """
     idle: dict[int, tuple[DatasetReader, int]] = {}  # by thread, with the number of its reads
+    is_direct = cache(partial(lies_plainly, path))
     held.callback(lambda: [dataset.close() for dataset, _ in idle.values()])
 
     @contextmanager
     def lent() -> Iterator[DatasetReader]:
-        with _alone(direct=True):  # its survey has shown that the file is whole
+        with _alone(direct=is_direct()):
             found = None
             with suppress(KeyError):
                 found = idle.pop(get_ident(), None) or idle.popitem()[1]

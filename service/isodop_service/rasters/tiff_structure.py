@@ -1,6 +1,6 @@
-"""Whether a GeoTIFF's directories are all there."""
+"""Whether a GeoTIFF's directories are all there, and how they lay out its pixels."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from isodop_data.errors import BadInput
@@ -22,6 +22,14 @@ def check_structure(path: Path, field: str) -> None:
             ) from None
         except BadInput:
             raise damaged(field) from None
+
+
+def lies_plainly(path: Path) -> bool:
+    """Whether every block is there, and its bytes are its pixels."""
+    with ExitStack() as held, suppress(BadInput, KeyError):  # damage is told by whoever reads the pixels
+        image = directories(open_bytes(path, held))[0]
+        return image.is_raw and all(numbers.all() for numbers in image.blocks())
+    return False
 
 
 def damaged(field: str) -> BadInput:
