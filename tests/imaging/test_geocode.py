@@ -288,6 +288,13 @@ def test_each_polarization_is_as_it_would_be_alone(http, rugged, count):
             assert_same_bits(found[layer if layer == "looks" else f"{layer}_{name}"], alone[layer])
 
 
+def test_two_polarizations_may_have_the_same_pixels(http):
+    pixels = speckle(SHAPE, 77)
+    found = geocode(http, part(http, {"VV": pixels, "VH": pixels}), LEVEL, GRID, ["beta0"])
+    assert np.isfinite(found["beta0_VV"]).any()
+    assert_same_bits(found["beta0_VH"], found["beta0_VV"])
+
+
 def level(value):
     return {"rows": [{"line": 0, "samples": [0], "values": [value]}]}
 

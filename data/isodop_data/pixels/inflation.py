@@ -96,7 +96,7 @@ class _Spool:
 
     def _write(self) -> None:
         try:
-            if self._unwritten:
+            for _ in range(len(self._unwritten)):
                 offset, inflated = self._unwritten[0]
                 while self.ready < offset + len(inflated):
                     self.ready += os.pwrite(self.file.fileno(), inflated[self.ready - offset :], self.ready)

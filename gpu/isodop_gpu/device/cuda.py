@@ -28,14 +28,14 @@ _OUT_OF_MEMORY = 2  # in the runtime's codes and the driver's
 # which outlive many batches, come from a pool of their own, with this part of the limit.
 _SMALL_BYTES, _SMALL_PART = 2**16, 1 / 16
 # The driver copies unpinned memory on one core for all threads, and their launches wait. So each thread stages its own.
-_STAGE_BYTES = 2**21
+_STAGE_BYTES = 2**22
 
 
 def visible_devices(cache: Path) -> list[Device]:
     """Empty where CUDA does not work: `CudaBackend` says why. This makes no context on any of them."""
-    _wake_driver()
     try:
         runtime = import_cupy(cache).cuda.runtime
+        _wake_driver()
         return [_device(runtime.getDeviceProperties(index)) for index in range(runtime.getDeviceCount())]
     except Exception:  # a missing library, driver or card each raises a type of its own
         return []

@@ -9,7 +9,7 @@ from isodop_data.formats import FLOAT64, Format
 from isodop_gpu.device.backend import Backend
 from isodop_gpu.device.structs import Struct
 from isodop_gpu.geometry.atmosphere import run_with_atmosphere
-from isodop_gpu.geometry.modules import LAYER_SETS, geometry_module
+from isodop_gpu.geometry.modules import LAYER_SETS, MASK_LAYER, geometry_module
 from isodop_gpu.geometry.projections import projected_run, projection_struct
 from isodop_gpu.geometry.terrain import Dem, Terrain, TerrainStruct
 from isodop_gpu.jobs.channels import ChannelStruct
@@ -49,7 +49,7 @@ class GeometryJob(KernelJob):
         self.terrain, self._projection = terrain, projection or Geographic()
         self.sensors = sensors
         self.points_at_once = min(
-            _MASK_POINTS[backend.name] if "layover_shadow" in formats else self.points_at_once,
+            _MASK_POINTS[backend.name] if MASK_LAYER in formats else self.points_at_once,
             self.points_at_once if domain.is_ordered else _LISTED_POINTS,
             _HOST_PROJECTED_POINTS if isinstance(projection, HostProjection) else self.points_at_once,
         )

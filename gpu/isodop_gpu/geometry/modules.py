@@ -17,7 +17,7 @@ from isodop_gpu.sensors.sensor import SensorKind, WindowStruct
 from isodop_gpu.sensors.sicd_sensor import SicdSensor
 
 _STAGES = (Stage.place, Stage.look, Stage.angles, Stage.slopes, Stage.corrections, Stage.pair)
-_MASK = "layover_shadow"
+MASK_LAYER = "layover_shadow"
 _PLAIN_KINDS = (OrbitSensor.kind, SicdSensor.kind)
 SENSOR_KINDS = (*_PLAIN_KINDS, *map(corrected_kind, _PLAIN_KINDS))
 LAYER_SETS = {operation: LayerSet(LAYERS_OF[operation], _STAGES) for operation in ("rdr2geo", "geo2rdr", "offsets")}
@@ -25,12 +25,12 @@ LAYER_SETS = {operation: LayerSet(LAYERS_OF[operation], _STAGES) for operation i
 
 def geometry_module(operation: str, sensor: SensorKind, layers: Container[str]) -> Module:
     """A mask is a quarter of plain geo2rdr's compiling, and few of its requests want one."""
-    is_unmasked = operation == "geo2rdr" and sensor in _PLAIN_KINDS and _MASK not in layers
+    is_unmasked = operation == "geo2rdr" and sensor in _PLAIN_KINDS and MASK_LAYER not in layers
     return _module(operation, sensor, is_unmasked)
 
 
 def geometry_modules(operation: str) -> tuple[Module, ...]:
-    every = (geometry_module(operation, sensor, layers) for sensor in SENSOR_KINDS for layers in ([], [_MASK]))
+    every = (geometry_module(operation, sensor, layers) for sensor in SENSOR_KINDS for layers in ([], [MASK_LAYER]))
     return (*dict.fromkeys(every), HEIGHTS)
 
 
@@ -45,7 +45,7 @@ def _module(operation: str, sensor: SensorKind, is_unmasked: bool) -> Module:
         parameters = struct_type(
             "Pair", reference=parameters, secondary=sensor.struct_type, secondary_valid=WindowStruct
         )
-    headers = layers.header([_MASK] * is_unmasked), sensor.header(), HEIGHT_PAGES_HEADER
+    headers = layers.header([MASK_LAYER] * is_unmasked), sensor.header(), HEIGHT_PAGES_HEADER
     return Module(
         KERNELS / f"operations/{operation}.cu", (parameters,), sensor.name + "_unmasked" * is_unmasked, headers
     )

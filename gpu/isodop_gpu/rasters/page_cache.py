@@ -73,8 +73,9 @@ class PageCache:
     def load(self, rasters: Sequence[Paged], needed: Sequence[Set[int]]) -> list[Resident]:
         """Each raster with at least its needed pages, even if those alone pass the budget."""
         kept = {raster.key: numbers for raster, numbers in zip(rasters, needed, strict=True)}
-        residents = {raster.key: self.resident(raster) for raster in rasters}
-        lacking = [raster for raster in rasters if not kept[raster.key] <= residents[raster.key].pages.keys()]
+        distinct = {raster.key: raster for raster in rasters}  # two polarizations may have the same pixels
+        residents = {key: self.resident(raster) for key, raster in distinct.items()}
+        lacking = [raster for key, raster in distinct.items() if not kept[key] <= residents[key].pages.keys()]
         for raster in lacking:
             del residents[raster.key]  # so that the pages which it gives up are freed
         for raster, resident in zip(lacking, side_by_side(partial(self._load, kept=kept), lacking), strict=True):
