@@ -32,7 +32,6 @@ class PrivateService:
         self.key = secrets.token_urlsafe()
         folder, cache = Path(tempfile.mkdtemp(prefix="isodop-")), cache_folder()
         environment = {
-            **dict([NO_PYDANTIC_PLUGINS]),
             **os.environ,
             "ISODOP_CACHE_DIR": str(cache),
             "ISODOP_DATA_DIR": str(folder / "data"),
@@ -42,6 +41,7 @@ class PrivateService:
             "ISODOP_READ_ANYWHERE": "1",  # it runs as the user, and only this process has its key
             "ISODOP_WARM_UP": "0",
         }
+        environment.setdefault(*NO_PYDANTIC_PLUGINS)
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(
             _COMMAND, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True

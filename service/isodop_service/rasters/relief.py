@@ -95,4 +95,5 @@ def _slice(span: range, origin: int = 0) -> slice:
 
 
 def _largest(differences: Floats) -> float:
+    """Overwrites `differences`, which spares a copy."""
     return float(np.fmax.reduce(np.abs(differences, out=differences), axis=None, initial=0.0))
